@@ -34,6 +34,9 @@ func Toolsets() []Toolset {
 	return []Toolset{
 		{Name: "audit", Default: true, Tools: auditTools},
 		{Name: "scaffold", Default: true, Tools: scaffoldTools},
+		k8sToolset(),
+		observabilityToolset(),
+		kafkaToolset(),
 	}
 }
 

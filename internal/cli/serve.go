@@ -2,6 +2,7 @@ package cli
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -54,6 +55,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	tools, err := f.tools(cmd)
 	if err != nil {
 		return err
+	}
+	if f.http.wanted() && f.allowed == nil {
+		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Shared })
 	}
 	log, timeout := loggerAt(cmd, f.logLevel()), time.Duration(f.timeout.value)*time.Second
 	opts := server.Options{Tools: tools, Caller: tool.NewCaller(f.running.value, timeout, log), Root: f.root, Log: log}

@@ -55,6 +55,8 @@ type Spec struct {
 	Example string
 	// UsesRoot says that the handler calls Root, so the server must know the client's project.
 	UsesRoot bool
+	// Shared says that a call changes what every other caller gets. Over HTTP, the tool is off unless it is named.
+	Shared bool
 	// Verbatim names the result's keys whose text a caller will save. It goes out exactly as it is.
 	Verbatim []string
 	// Timeout replaces the Caller's time limit.
