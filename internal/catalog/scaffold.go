@@ -10,9 +10,7 @@ import (
 )
 
 func scaffoldTools(Env) []tool.Tool {
-	return []tool.Tool{
-		dependabotTool(),
-	}
+	return append(deployTools(), dependabotTool())
 }
 
 // Kind is a generator as a subcommand of `belay scaffold`.
@@ -27,9 +25,7 @@ type Kind struct {
 
 // Kinds lists the subcommands of `belay scaffold`.
 func Kinds() []Kind {
-	return []Kind{
-		{Name: "dependabot", Tool: dependabotTool(), Output: ".github/dependabot.yml"},
-	}
+	return append(deployKinds(), Kind{Name: "dependabot", Tool: dependabotTool(), Output: ".github/dependabot.yml"})
 }
 
 // generatorOptions is any struct that embeds scaffold.Context.
