@@ -1,0 +1,150 @@
+// Package gitops generates the Argo CD or Flux objects that sync a folder of manifests.
+package gitops
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/k8s"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = scaffold.NewTemplates(files)
+
+// The defaults that mean "not given".
+const (
+	inCluster   = "https://kubernetes.default.svc"
+	sampleRepo  = "https://github.com/myorg/my-app.git"
+	sampleImage = "ghcr.io/myorg/my-app"
+	defaultPort = 8080
+)
+
+// Options are the arguments of generate_argocd_config. A caller in Go must set Name, Method and Namespace; the rest have their defaults.
+type Options struct {
+	Name      scaffold.Label   `json:"name" help:"name of the application" default:"my-app"`
+	Method    Method           `json:"method" help:"the program that syncs" default:"argocd"`
+	Repo      Repo             `json:"repo" help:"address of the Git repository" default:"https://github.com/myorg/my-app.git" max:"512"`
+	Revision  Revision         `json:"revision" help:"branch, tag or commit to sync; Flux reads HEAD as main" default:"HEAD" max:"255"`
+	Path      scaffold.RelPath `json:"path" help:"folder of the manifests in the repository" default:"k8s"`
+	Namespace scaffold.Label   `json:"namespace" help:"namespace to deploy into" default:"default"`
+	Project   scaffold.Label   `json:"project" help:"Argo CD project to define; default stands for one named after the application" default:"default"`
+	AutoSync  bool             `json:"auto_sync" help:"sync without being asked, undo changes made by hand, and delete what leaves the repository; Flux always does the first two" default:"false"`
+	Rollouts  bool             `json:"rollouts" help:"add a canary Rollout; Argo CD only" default:"false"`
+	AnyRepo   bool             `json:"allow_any_source_repo" help:"let the Argo CD project use any repository" default:"false"`
+	Image     scaffold.Image   `json:"image" help:"the release that Argo CD deploys; with rollouts, the image of a Rollout that needs no Deployment; with Flux, the image whose releases it commits" default:"ghcr.io/myorg/my-app"`
+	Port      int              `json:"port" help:"port on which the Rollout's image listens" default:"8080" min:"1" max:"65535"`
+	Server    Server           `json:"server" help:"API server of the cluster that Argo CD deploys to" default:"https://kubernetes.default.svc" max:"512"`
+	scaffold.Context
+}
+
+func (o Options) hasImage() bool { return o.Image != sampleImage }
+
+// overrides reports whether the Application replaces the tag that the manifests give the image.
+func (o Options) overrides() bool { return o.Method == ArgoCD && o.hasImage() && !o.Rollouts }
+
+// Generate returns the files in argocd/ or flux/. The artifact is a JSON object from path to text.
+func Generate(o Options) (scaffold.Output, error) {
+	o.Repo, o.Revision, o.Path = cmp.Or(o.Repo, sampleRepo), cmp.Or(o.Revision, "HEAD"), cmp.Or(o.Path, k8s.Dir)
+	o.Project, o.Image, o.Port, o.Server = cmp.Or(o.Project, "default"), cmp.Or(o.Image, sampleImage), cmp.Or(o.Port, defaultPort), cmp.Or(o.Server, inCluster)
+	if err := o.check(); err != nil {
+		return scaffold.Output{}, err
+	}
+	generate := o.argoCD
+	if o.Method == Flux {
+		generate = o.flux
+	}
+	out := generate()
+	o.suggest(&out)
+	return out, nil
+}
+
+// check refuses each argument that would have no effect, or that the objects could not honour.
+func (o Options) check() error {
+	var faults []error
+	refuse := func(when bool, argument, why string) {
+		if when {
+			faults = append(faults, fmt.Errorf("argument %q %s", argument, why))
+		}
+	}
+	const argoOnly = `would have no effect with Flux: leave it out, or set argument "method" to argocd`
+	flux, standalone := o.Method == Flux, o.Rollouts && o.hasImage()
+	refuse(flux && o.Rollouts, "rollouts", argoOnly)
+	refuse(flux && o.Project != "default", "project", argoOnly)
+	refuse(flux && o.AnyRepo, "allow_any_source_repo", argoOnly)
+	refuse(flux && o.Server != inCluster, "server", argoOnly)
+	refuse(flux && o.hasImage() && o.Revision.reference().Kind != "branch", "revision", `must be a branch, for Flux to commit new images to it: name one, or leave out argument "image"`)
+	_, tag, digest := o.Image.Split()
+	refuse(o.overrides() && tag+digest == "", "image", `would have no effect without a tag for Argo CD to deploy: add one, leave it out, or set argument "rollouts"`)
+	refuse(!standalone && o.Port != defaultPort, "port", `would have no effect: leave it out, or set argument "rollouts" and argument "image"`)
+	refuse(standalone && !k8s.CanNameService(o.Name), "name", "must start with a letter, since it names the Rollout's Service")
+	return errors.Join(faults...)
+}
+
+func render(path string, data any) scaffold.File {
+	return scaffold.File{Path: path + ".yaml", Text: templates.Render(strings.ReplaceAll(path, "/", "-"), data)}
+}
+
+func (o Options) argoCD() scaffold.Output {
+	// To define "default" would take every other application's permissions away.
+	if o.Project == "default" {
+		o.Project = o.Name
+	}
+	if o.Project == "default" {
+		o.Project = "default-app"
+	}
+	adopts := o.Rollouts && !o.hasImage()
+	data := map[string]any{"O": o, "Adopts": adopts, "Overrides": o.overrides(), "Strategy": templates.Render("canary", nil)}
+	generated := []scaffold.File{render("argocd/application", data), render("argocd/appproject", data)}
+	notes := []string{fmt.Sprintf("Register with: kubectl apply -f argocd/appproject.yaml -f argocd/application.yaml. If the project %s exists already, leave out its file, which would replace it.", o.Project)}
+	switch {
+	case o.overrides():
+		notes = append(notes, fmt.Sprintf("The Application sets the image's tag through Kustomize, so %s/ needs a kustomization.yaml, and manifests that name the same image.", o.Path))
+	case adopts:
+		generated = append(generated, render("argocd/rollout", data))
+		notes = append(notes, fmt.Sprintf("After the first sync, apply argocd/rollout.yaml to the cluster that runs the application, which needs Argo Rollouts 1.7 or later. It takes over the Deployment %s, whose changes then go out as canaries.", o.Name))
+	case o.Rollouts:
+		app := k8s.Options{Name: o.Name, Namespace: o.Namespace, Image: o.Image, Port: o.Port, Replicas: 3, Service: true}
+		generated = append(generated, scaffold.File{Path: "argocd/rollout.yaml", Text: k8s.Rollout(app, templates.Render("canary", nil))})
+		notes = append(notes, fmt.Sprintf("argocd/rollout.yaml is the whole workload, and needs Argo Rollouts. For Argo CD to sync it, move it to %s/, in place of any Deployment, Service, budget and policy named %s.", o.Path, o.Name), k8s.Demands(o.Port))
+	}
+	if o.Repo.SSH() {
+		notes = append(notes, fmt.Sprintf("Argo CD needs a key for the repository: argocd repo add %s --ssh-private-key-path FILE", o.Repo))
+	}
+	out := scaffold.Bundle(generated...)
+	out.Notes = notes
+	return out
+}
+
+func (o Options) flux() scaffold.Output {
+	repository, _, _ := o.Image.Split()
+	ref, secret := o.Revision.reference(), o.Repo.SSH() || o.hasImage()
+	data := map[string]any{"O": o, "Ref": ref, "Secret": secret, "Repository": repository, "Path": "./" + o.Path}
+	if o.Path == "." {
+		data["Path"] = "./"
+	}
+	generated := []scaffold.File{render("flux/git-repository", data), render("flux/kustomization", data)}
+	notes := []string{"Register with: kubectl apply -f flux. Its kustomization.yaml is Flux's object, so Kustomize cannot build that folder."}
+	if ref.Kind == "tag" {
+		notes = append(notes, fmt.Sprintf("The revision %s is read as a tag. For a branch of that name, write refs/heads/%[1]s.", ref.Name))
+	}
+	if o.hasImage() {
+		generated = append(generated, render("flux/image-update-automation", data))
+		notes = append(notes, fmt.Sprintf("Flux commits each release of %s that has a version for its tag, such as 1.4.2, to the image line marked $imagepolicy. That needs Flux 2.7 or later with its two image controllers, and the right to push.", repository))
+	}
+	if secret {
+		login := " --username USER --password TOKEN"
+		if o.Repo.SSH() {
+			login = ""
+		}
+		notes = append(notes, fmt.Sprintf("Flux needs credentials for the repository: flux create secret git %s-git --url %s%s", o.Name, o.Repo.URL(), login))
+	}
+	out := scaffold.Bundle(generated...)
+	out.Notes = notes
+	return out
+}

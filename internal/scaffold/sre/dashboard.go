@@ -1,0 +1,72 @@
+package sre
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+// panel is a number if it has Floor set, and otherwise a graph.
+type panel struct {
+	ID, X, Y, Width, Height  int
+	Title, Description, Unit string
+	Queries                  []query
+	// Floor is the value below which a number is red, and Ceiling the one at which a graph has a line.
+	Floor, Ceiling string
+}
+
+type query struct{ Ref, Legend, Expr string }
+
+// dashboard queries the service's own metrics, so it is right before the rules are loaded and for the time before that.
+func (v view) dashboard() string {
+	const step = "$__rate_interval"
+	ratio := func(s slo, window string) string { return strings.ReplaceAll(s.Ratio(window), "\n", " ") }
+	budget := number(v.budget())
+	var numbers, graphs []panel
+	for _, s := range v.SLOs {
+		numbers = append(numbers, panel{
+			Title: s.Title + ", 30 days", Description: "The objective is " + number(v.Target) + "%. Prometheus must keep 30 days; with less, this covers what it has.",
+			Unit: "percentunit", Floor: number(v.Target / 100), Queries: []query{{"A", "good", "1 - " + ratio(s, "30d")}},
+		}, panel{
+			Title: "Budget left: " + string(s.Name), Description: "The share of 30 days' error budget that is not spent. Below zero, the objective is missed.",
+			Unit: "percentunit", Floor: "0", Queries: []query{{"A", "left", "1 - " + ratio(s, "30d") + " / " + budget}},
+		})
+		graphs = append(graphs, panel{
+			Title: "Requests that " + s.Fault, Description: "The line is what the objective allows.",
+			Unit: "percentunit", Ceiling: budget, Queries: []query{{"A", "bad", ratio(s, step)}},
+		}, panel{
+			Title: "Burn rate: " + string(s.Name), Description: "At 1, the budget lasts exactly 30 days.",
+			Unit: "none", Ceiling: "1", Queries: []query{{"A", "1h", ratio(s, "1h") + " / " + budget}, {"B", "6h", ratio(s, "6h") + " / " + budget}},
+		})
+	}
+	quantile := func(ref, percentile string) query {
+		return query{ref, "p" + percentile, fmt.Sprintf("histogram_quantile(0.%s, sum by (le) (rate(%s[%s])))", percentile, v.series(durations+"_bucket"), step)}
+	}
+	graphs = append(graphs, panel{
+		Title: "Requests by status", Description: "Requests per second, over all instances.",
+		Unit: "reqps", Queries: []query{{"A", "{{status}}", fmt.Sprintf("sum by (status) (rate(%s[%s]))", v.series(requests), step)}},
+	}, panel{
+		Title: "Latency", Description: "Estimated from the histogram's buckets. The line is the latency threshold.",
+		Unit: "s", Ceiling: number(v.Latency), Queries: []query{quantile("A", "50"), quantile("B", "95"), quantile("C", "99")},
+	})
+	var panels []panel
+	place := func(p panel, x, y, width, height int) {
+		p.ID, p.X, p.Y, p.Width, p.Height = len(panels)+1, x, y, width, height
+		panels = append(panels, p)
+	}
+	for i, p := range numbers {
+		place(p, i*24/len(numbers), 0, 24/len(numbers), 4)
+	}
+	for i, p := range graphs {
+		place(p, i%2*12, 4+i/2*8, 12, 8)
+	}
+	return templates.Render("dashboard", map[string]any{"Name": v.Name, "Team": v.Team, "UID": v.uid(), "Panels": panels})
+}
+
+// uid is at most 40 characters, as Grafana demands, and differs between any two services.
+func (o Options) uid() string {
+	if len(o.Name) <= 36 {
+		return string(o.Name) + "-slo"
+	}
+	return fmt.Sprintf("%.31s-%.4x", o.Name, sha256.Sum256([]byte(o.Name)))
+}

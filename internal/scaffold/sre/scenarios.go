@@ -1,0 +1,75 @@
+package sre
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// scenario is one promtool test: half an hour of traffic, and what then fires.
+type scenario struct {
+	Name   string
+	Series []input
+	Checks []check
+}
+
+type input struct{ Series, Values string }
+
+// check says whether an alert fires.
+type check struct {
+	Alert any
+	Name  string
+	Fires bool
+}
+
+const perMinute = 100_000
+
+func counter(series string, step float64) input {
+	return input{series, fmt.Sprintf("0+%sx30", number(step))}
+}
+
+func (v view) traffic(s slo, ratio float64) []input {
+	bad := math.Round(ratio * perMinute)
+	if s.Name == Latency {
+		return []input{counter(v.series(durations+"_bucket", `le="`+number(v.Latency)+`"`), perMinute-bad), counter(v.series(durations+"_count"), perMinute)}
+	}
+	return []input{counter(v.series(requests, `status="200"`), perMinute-bad), counter(v.series(requests, `status="500"`), bad)}
+}
+
+func (v view) expect(a alert, fires bool, ratio float64) check {
+	a.Description = strings.Replace(a.Description, value, percent(ratio), 1)
+	return check{v.Label(a), a.Name, fires}
+}
+
+func (v view) scenarios() []scenario {
+	var all []scenario
+	for _, s := range v.SLOs {
+		for _, ratio := range []float64{1, 0.02, 0.00001} {
+			// On a threshold itself, rounding would decide the test.
+			if slices.ContainsFunc(burns(), func(b burn) bool { return math.Abs(v.threshold(b)-ratio) < 1e-9 }) {
+				ratio *= 1.5
+			}
+			all = append(all, scenario{
+				Name: percent(ratio) + " of requests " + s.Fault, Series: v.traffic(s, ratio),
+				Checks: []check{
+					v.expect(s.Fast, ratio > v.threshold(burns()[1]), ratio),
+					v.expect(s.Slow, ratio > v.threshold(burns()[3]), ratio),
+					v.expect(s.Blind, false, 0),
+				},
+			})
+		}
+		partial := counter(v.series(requests), perMinute)
+		if s.Name == Latency {
+			partial = counter(v.series(durations+"_count"), perMinute)
+		}
+		all = append(all, scenario{strings.TrimSuffix(s.Blind.Description, "."), []input{partial}, []check{v.expect(s.Blind, true, 0)}})
+	}
+	if v.Down != nil {
+		all = append(all,
+			scenario{"the service is gone", []input{{v.series("up"), "1+0x20 0+0x10"}}, []check{v.expect(*v.Down, true, 0)}},
+			scenario{"the service is idle", []input{{v.series("up"), "1+0x30"}}, []check{v.expect(*v.Down, false, 0)}},
+		)
+	}
+	return all
+}

@@ -1,0 +1,166 @@
+package sre
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// The metrics, and the start of the recorded series' names.
+const (
+	requests  = "http_requests_total"
+	durations = "http_request_duration_seconds"
+	recorded  = "job:slo_bad_requests:ratio_rate"
+)
+
+// burn is a pace of spending the error budget. It must hold over the long window,
+// which makes it matter, and over the short one, which shows that it still goes on.
+type burn struct {
+	factor      float64
+	long, short string
+}
+
+// burns returns the paces that spend 2%, 5%, 10% and 10% of 30 days' budget within their long windows. The first two page.
+func burns() []burn {
+	return []burn{{14.4, "1h", "5m"}, {6, "6h", "30m"}, {3, "1d", "2h"}, {1, "3d", "6h"}}
+}
+
+// highestThreshold keeps every alert within reach of a ratio, which cannot pass 1.
+const highestThreshold = 0.9
+
+func (o Options) budget() float64 { return (100 - o.Target) / 100 }
+
+func (o Options) threshold(b burn) float64 { return min(b.factor*o.budget(), highestThreshold) }
+
+// number prints without the noise of binary fractions.
+func number(f float64) string { return strconv.FormatFloat(math.Round(f*1e12)/1e12, 'f', -1, 64) }
+
+// percent prints as Prometheus's humanizePercentage does.
+func percent(ratio float64) string { return fmt.Sprintf("%.4g%%", ratio*100) }
+
+// slo is one objective. Its queries are the only definition of a bad request: the rules, the dashboard and the Sloth spec all use them.
+type slo struct {
+	Name Type
+	// Title names the share of good requests, and Fault says what the others do.
+	Title, Fault string
+	// bad and total are requests per second, over the window WINDOW.
+	bad, total string
+	// Fast and Slow fire when the budget burns, and Blind when the metric lacks what bad needs.
+	Fast, Slow, Blind alert
+}
+
+type alert struct {
+	Name, Expr, For, Severity string
+	SLO                       Type
+	Summary, Description      string
+}
+
+// value stands, in a description, for the share of bad requests.
+const value = "{{ $value | humanizePercentage }}"
+
+func (s slo) Bad(window string) string   { return strings.ReplaceAll(s.bad, "WINDOW", window) }
+func (s slo) Total(window string) string { return strings.ReplaceAll(s.total, "WINDOW", window) }
+
+// Ratio is the share of bad requests. With no requests it has no value, rather than NaN.
+func (s slo) Ratio(window string) string {
+	return "(" + s.Bad(window) + ")\n/\n(" + s.Total(window) + " > 0)"
+}
+
+func (s slo) Alerts() []alert { return []alert{s.Fast, s.Slow, s.Blind} }
+
+// Recorded lists the windows of the burns, each with the name of its series.
+func (slo) Recorded() (series []struct{ Window, Name string }) {
+	for _, w := range []string{"5m", "30m", "1h", "2h", "6h", "1d", "3d"} {
+		series = append(series, struct{ Window, Name string }{w, recorded + w})
+	}
+	return series
+}
+
+// series selects the service's part of a metric. The name is a label, so it needs no escaping.
+func (o Options) series(metric string, matchers ...string) string {
+	return metric + "{" + strings.Join(append([]string{`job="` + string(o.Name) + `"`}, matchers...), ", ") + "}"
+}
+
+func sumRate(series string) string { return "sum(rate(" + series + "[WINDOW]))" }
+
+func (o Options) timed() bool { return o.Type == Latency || o.Type == All }
+
+func (o Options) slos() []slo {
+	switch o.Type {
+	case All:
+		return []slo{o.failures(Availability), o.slowness()}
+	case Latency:
+		return []slo{o.slowness()}
+	}
+	return []slo{o.failures(o.Type)}
+}
+
+func (o Options) failures(name Type) slo {
+	s := slo{
+		Name: name, Title: "Availability", Fault: "fail with a 5xx status",
+		// A service that has never failed has no 5xx series.
+		bad: sumRate(o.series(requests, `status=~"5.."`)) + " or vector(0)", total: sumRate(o.series(requests)),
+	}
+	return o.withAlerts(s, o.series(requests), o.series(requests, `status!=""`), requests+" has no status label.")
+}
+
+func (o Options) slowness() slo {
+	bound := `le="` + number(o.Latency) + `"`
+	if !strings.Contains(bound, ".") { // Prometheus 3, and some clients, write 1 as 1.0
+		bound = `le=~"` + number(o.Latency) + `([.]0)?"`
+	}
+	all, quick := o.series(durations+"_count"), o.series(durations+"_bucket", bound)
+	s := slo{
+		Name: Latency, Title: "Answered within " + number(o.Latency) + " s", Fault: "take over " + number(o.Latency) + " s",
+		bad: sumRate(all) + " - " + sumRate(quick), total: sumRate(all),
+	}
+	return o.withAlerts(s, all, quick, durations+" has no bucket that ends at "+number(o.Latency)+".")
+}
+
+func (o Options) withAlerts(s slo, present, needed, lack string) slo {
+	burning := func(name, wait, severity, pace string, burns []burn) alert {
+		var clauses []string
+		for _, b := range burns {
+			over := func(window string) string {
+				return o.series(recorded+window, `slo="`+string(s.Name)+`"`) + " > " + number(o.threshold(b))
+			}
+			clauses = append(clauses, "(\n  "+over(b.long)+"\n  and\n  "+over(b.short)+"\n)")
+		}
+		return alert{
+			Name: name, Expr: strings.Join(clauses, "\nor\n"), For: wait, Severity: severity, SLO: s.Name,
+			Summary:     fmt.Sprintf("%s is %s its %s budget", o.Name, pace, s.Name),
+			Description: fmt.Sprintf("%s of requests %s, where the objective allows %s.", value, s.Fault, percent(o.budget())),
+		}
+	}
+	s.Fast = burning("SLOFastBurn", "2m", "critical", "quickly burning", burns()[:2])
+	s.Slow = burning("SLOSlowBurn", "15m", "warning", "steadily burning", burns()[2:])
+	s.Blind = alert{
+		Name: "SLOUnmeasured", Expr: "count(" + present + ")\nunless\ncount(" + needed + ")", For: "15m", Severity: "warning", SLO: s.Name,
+		Summary: fmt.Sprintf("The %s objective of %s cannot be measured", s.Name, o.Name), Description: lack,
+	}
+	return s
+}
+
+// down covers the outage that no ratio shows. Pushed metrics have no up series, and an idle service may have no counter yet.
+func (o Options) down() *alert {
+	if o.Type != Availability && o.Type != All {
+		return nil
+	}
+	return &alert{
+		Name: "ServiceDown", Expr: "absent(" + o.series("up") + " == 1 or " + o.series(requests) + ")", For: "3m", Severity: "critical", SLO: Availability,
+		Summary: fmt.Sprintf("%s is down", o.Name), Description: "No instance reports metrics. Either none is running, or Prometheus cannot reach them.",
+	}
+}
+
+// labelled is an alert with the labels that route it.
+type labelled struct {
+	alert
+	Options Options
+}
+
+// Label pairs an alert with the service, for a template.
+func (v view) Label(a alert) any { return labelled{a, v.Options} }
+
+// Number is number, for a template.
+func (view) Number(f float64) string { return number(f) }

@@ -1,0 +1,147 @@
+// Package sre generates a service's objectives as Prometheus rules with their
+// tests, a Grafana dashboard, a Sloth spec and an Alertmanager configuration.
+package sre
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"belay/internal/scaffold"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = scaffold.NewTemplates(files)
+
+// Dir is the folder of the files.
+const Dir = "sre"
+
+// Options are the arguments of generate_sre_configs. A caller in Go must set Name and Namespace; the rest have their defaults.
+type Options struct {
+	Name         scaffold.Label `json:"name" help:"name of the service, and the job label of its metrics" default:"my-app"`
+	Team         scaffold.Label `json:"team" help:"team that gets the alerts" default:"platform"`
+	Namespace    scaffold.Label `json:"namespace" help:"namespace of the PrometheusRule, and a label of the alerts" default:"default"`
+	Type         Type           `json:"slo_type" help:"the objective: error_rate counts 5xx answers, availability also pages when the service is gone, and all is availability with latency" default:"all"`
+	Target       float64        `json:"slo_target" help:"percentage of requests that must be good over 30 days" default:"99.9" min:"50" max:"99.99"`
+	Latency      float64        `json:"latency_threshold" help:"seconds within which a request is good; must be a bucket bound of the histogram" default:"0.5" min:"0.001" max:"3600"`
+	Channel      Channel        `json:"slack_channel" help:"Slack channel for the alerts" default:"#alerts" max:"81"`
+	PagerDuty    bool           `json:"pagerduty" help:"also send critical alerts to PagerDuty" default:"false"`
+	PagerDutyKey string         `json:"pagerduty_key" help:"the same as pagerduty; the key itself is never written" max:"128"`
+	HelmRelease  scaffold.Label `json:"helm_release" help:"name of the kube-prometheus-stack release, which loads only the rules labelled with it"`
+	scaffold.Context
+}
+
+// Type says which objectives a service has.
+type Type string
+
+// The types.
+const (
+	Availability Type = "availability"
+	Latency      Type = "latency"
+	ErrorRate    Type = "error_rate"
+	All          Type = "all"
+)
+
+// Choices implements tool.Choices.
+func (Type) Choices() []string {
+	return scaffold.Strings([]Type{Availability, Latency, ErrorRate, All})
+}
+
+// Channel is a Slack channel, user or id. Alertmanager reads it as a template, so quoting it would not be enough.
+type Channel string
+
+// Check implements tool.Checker.
+func (Channel) Check(text string) (string, error) {
+	name := text
+	if text[0] == '#' || text[0] == '@' {
+		name = text[1:]
+	}
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.", r)
+	}) {
+		return "", errors.New("want a channel such as #alerts, in letters, digits and - _ .")
+	}
+	return text, nil
+}
+
+// view is what the templates see.
+type view struct {
+	Options
+	SLOs []slo
+	// Down is the alert for a service that is gone, if it has one.
+	Down *alert
+}
+
+// Generate returns the files in sre/. The artifact is a JSON object of their texts.
+func Generate(o Options) (scaffold.Output, error) {
+	o.Team, o.Type, o.Channel = cmp.Or(o.Team, "platform"), cmp.Or(o.Type, All), cmp.Or(o.Channel, "#alerts")
+	o.Target, o.Latency, o.PagerDuty = cmp.Or(o.Target, 99.9), cmp.Or(o.Latency, 0.5), o.PagerDuty || o.PagerDutyKey != ""
+	v := view{Options: o, SLOs: o.slos(), Down: o.down()}
+	rules := templates.Render("rules", v)
+	out := scaffold.Bundle(
+		scaffold.File{Key: "alert_rules_yaml", Path: Dir + "/alert-rules.yaml", Text: templates.Render("resource", v) + "  " + scaffold.Indent(2, rules)},
+		scaffold.File{Key: "grafana_dashboard_json", Path: Dir + "/grafana-dashboard.json", Text: v.dashboard()},
+		scaffold.File{Key: "slo_yaml", Path: Dir + "/slo.yaml", Text: templates.Render("sloth", v)},
+		scaffold.File{Key: "alertmanager_config_yaml", Path: Dir + "/alertmanager-config.yaml", Text: templates.Render("alertmanager", v)},
+		scaffold.File{Key: "prometheus_rules_yaml", Path: Dir + "/prometheus-rules.yaml", Text: "# The rules of alert-rules.yaml, for promtool and for a Prometheus without the Operator.\n" + rules},
+		scaffold.File{Key: "prometheus_rules_test_yaml", Path: Dir + "/prometheus-rules.test.yaml", Text: templates.Render("tests", v.scenarios())},
+	)
+	out.Notes = v.notes()
+	o.suggest(&out)
+	return out, nil
+}
+
+func (v view) notes() []string {
+	secrets := "Alertmanager reads the Slack webhook's address from /etc/alertmanager/secrets/slack/url"
+	if v.PagerDuty {
+		secrets += ", and the PagerDuty key, which is in none of these files, from /etc/alertmanager/secrets/pagerduty/key"
+	}
+	notes := []string{
+		fmt.Sprintf("Prometheus must scrape %s, with a status label, and the histogram %s, both with the label job=%q.", requests, durations, v.Name),
+		"Load only one of alert-rules.yaml (Prometheus Operator), prometheus-rules.yaml (plain Prometheus) and the rules that Sloth makes from slo.yaml. To test: promtool test rules prometheus-rules.test.yaml",
+		secrets + ".",
+	}
+	if v.threshold(burns()[0]) == highestThreshold {
+		notes = append(notes, fmt.Sprintf("At a target this low the usual burn rates could not be reached, so no alert waits for more than %s of requests to be bad. Sloth's rules have no such cap.", percent(highestThreshold)))
+	}
+	return notes
+}
+
+func (o Options) suggest(out *scaffold.Output) {
+	when := func(applies bool, s scaffold.Suggestion) {
+		if applies {
+			out.Suggest(s)
+		}
+	}
+	usual := []float64{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10}
+	next, isUsual := slices.BinarySearch(usual, o.Latency)
+	when(o.timed() && !isUsual, scaffold.Suggestion{
+		Argument: "latency_threshold", Value: usual[min(next, len(usual)-1)], Confidence: scaffold.High,
+		Why: "the histogram needs a bucket that ends at " + number(o.Latency) + ", which is not among the usual ones",
+	})
+	when(!o.timed(), scaffold.Suggestion{
+		Argument: "slo_type", Value: All, Why: "slow answers raise no alert",
+		Category: scaffold.Completeness, Confidence: scaffold.Low, Cues: []string{"latency", "slow", "p95", "p99", "response time"},
+	})
+	when(o.down() == nil, scaffold.Suggestion{
+		Argument: "slo_type", Value: All, Why: "a service that is gone counts no requests, and so raises no alert",
+		Category: scaffold.Completeness, Confidence: scaffold.Medium, Cues: []string{"availability", "uptime", "outage", "downtime"},
+	})
+	when(!o.PagerDuty, scaffold.Suggestion{
+		Argument: "pagerduty", Value: true, Why: "critical alerts go only to Slack, which wakes nobody",
+		Confidence: scaffold.Low, Cues: []string{"pagerduty", "on call", "oncall", "paging"},
+	})
+	when(o.HelmRelease == "", scaffold.Suggestion{
+		Argument: "helm_release", Value: "kube-prometheus-stack", Why: "kube-prometheus-stack ignores rules that lack its release's label",
+		Confidence: scaffold.Medium, Cues: []string{"kube-prometheus-stack", "helm"},
+	})
+	when(o.Target > 99.9, scaffold.Suggestion{
+		Argument: "slo_target", Value: 99.9, Why: "with little traffic, a few bad requests are enough to page", Cues: []string{"low traffic", "internal", "staging", "homelab"},
+	})
+}

@@ -1,0 +1,147 @@
+package sre_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/scaffoldtest"
+	"belay/internal/scaffold/sre"
+)
+
+func matrix() []string {
+	return slices.Concat(scaffoldtest.Matrix(map[string][]any{
+		"slo_type": {"all", "availability", "latency", "error_rate"}, "slo_target": {50, 99.9, 99.99},
+	}), []string{
+		`{"slo_target": 98, "latency_threshold": 1, "pagerduty": true, "helm_release": "monitoring"}`,
+		`{"name": "123", "team": "no", "namespace": "1e3", "slack_channel": "#équipe", "latency_threshold": 0.001}`,
+		`{"name": "` + strings.Repeat("a", 63) + `", "slo_target": "99.5", "latency_threshold": 3600, "slack_channel": "C0123"}`,
+	})
+}
+
+// texts returns the artifact's members.
+func texts(t *testing.T, arguments string) map[string]string {
+	t.Helper()
+	var members map[string]string
+	if err := json.Unmarshal([]byte(scaffoldtest.Run(t, sre.Generate, arguments).Artifact), &members); err != nil {
+		t.Fatal(err)
+	}
+	return members
+}
+
+type dashboard struct {
+	UID    string
+	Panels []struct {
+		ID      int
+		Title   string
+		GridPos struct{ X, Y, W, H int }
+		Targets []struct{ LegendFormat, Expr string }
+	}
+}
+
+func dashboardOf(t *testing.T, arguments string) (d dashboard) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(texts(t, arguments)["grafana_dashboard_json"]), &d); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestAuditFindsNothing(t *testing.T) {
+	for _, arguments := range matrix() {
+		t.Run(arguments, func(t *testing.T) { scaffoldtest.Clean(t, scaffoldtest.Run(t, sre.Generate, arguments).Files) })
+	}
+}
+
+func TestResultKeys(t *testing.T) {
+	want := "[alert_rules_yaml alertmanager_config_yaml grafana_dashboard_json prometheus_rules_test_yaml prometheus_rules_yaml slo_yaml]"
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(texts(t, `{}`)))); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestResourceHoldsTheRulesThatAreTested(t *testing.T) {
+	for _, arguments := range matrix() {
+		members := texts(t, arguments)
+		resource, plain := scaffoldtest.Objects(t, members["alert_rules_yaml"])[0], scaffoldtest.Objects(t, members["prometheus_rules_yaml"])[0]
+		if resource["kind"] != "PrometheusRule" || plain.Get("groups", 0) == nil || !reflect.DeepEqual(resource.Get("spec", "groups"), plain["groups"]) {
+			t.Errorf("%s: the resource and the plain file differ", arguments)
+		}
+	}
+}
+
+func TestPanelsFitTheGrid(t *testing.T) {
+	for _, arguments := range matrix() {
+		d, taken := dashboardOf(t, arguments), map[[2]int]bool{}
+		if d.UID == "" || len(d.UID) > 40 || len(d.Panels) < 6 {
+			t.Errorf("%s: the uid is %q, with %d panels", arguments, d.UID, len(d.Panels))
+		}
+		for _, p := range d.Panels {
+			for i := range p.GridPos.W * p.GridPos.H {
+				cell := [2]int{p.GridPos.X + i%p.GridPos.W, p.GridPos.Y + i/p.GridPos.W}
+				if taken[cell] || cell[0] >= 24 {
+					t.Fatalf("%s: %q overlaps another panel or the edge", arguments, p.Title)
+				}
+				taken[cell] = true
+			}
+		}
+	}
+}
+
+func TestEveryValueHasAnEffect(t *testing.T) {
+	seen := map[string]string{}
+	for _, arguments := range append(matrix(), `{"team": "x"}`, `{"namespace": "x"}`, `{"slack_channel": "#x"}`, `{"helm_release": "x"}`,
+		`{"pagerduty_key": "x"}`, `{"slo_type": "error_rate", "latency_threshold": 1}`) {
+		artifact := scaffoldtest.Run(t, sre.Generate, arguments).Artifact
+		if other, ok := seen[artifact]; ok {
+			t.Errorf("%s gives the same as %s", arguments, other)
+		}
+		seen[artifact] = arguments
+	}
+}
+
+func TestPagerDutyKeyIsNeverWritten(t *testing.T) {
+	want := scaffoldtest.Run(t, sre.Generate, `{"pagerduty": true}`)
+	for _, text := range scaffoldtest.Hostile() {
+		if got := scaffoldtest.Run(t, sre.Generate, scaffold.JSON(map[string]string{"pagerduty_key": text})); !reflect.DeepEqual(got, want) {
+			t.Errorf("the key %q shows in the output", text)
+		}
+	}
+}
+
+func TestSuggestions(t *testing.T) {
+	for _, c := range []struct{ arguments, wish, want string }{
+		{`{"helm_release": "x"}`, "", "[]"},
+		{`{"helm_release": "x"}`, "wake the on-call engineer", "[pagerduty]"},
+		{`{"latency_threshold": 0.3}`, "", "[latency_threshold helm_release]"},
+		{`{"slo_type": "latency", "helm_release": "x"}`, "", "[slo_type]"},
+	} {
+		if got := fmt.Sprint(scaffoldtest.Suggested(t, scaffoldtest.Run(t, sre.Generate, c.arguments), c.wish)); got != c.want {
+			t.Errorf("%s, %q: suggested %s, want %s", c.arguments, c.wish, got, c.want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`{"slo_type": "uptime"}`:                                "availability, latency, error_rate, all",
+		`{"slo_target": 100}`:                                   "50 to 99.99",
+		`{"slo_target": 0.999}`:                                 "50 to 99.99",
+		`{"latency_threshold": 0}`:                              "0.001 to 3600",
+		`{"latency_threshold": 3601}`:                           "0.001 to 3600",
+		`{"slack_channel": "#"}`:                                "want a channel",
+		`{"slack_channel": "#` + strings.Repeat("a", 81) + `"}`: "81 characters",
+	} {
+		scaffoldtest.Refuses(t, sre.Generate, arguments, want)
+	}
+	for _, text := range scaffoldtest.Hostile() {
+		for _, argument := range []string{"name", "team", "namespace", "slo_type", "slo_target", "latency_threshold", "slack_channel", "helm_release"} {
+			scaffoldtest.Refuses(t, sre.Generate, scaffold.JSON(map[string]string{argument: text}), argument)
+		}
+	}
+}
