@@ -37,7 +37,7 @@ type Options struct {
 	AutoSync  bool             `json:"auto_sync" help:"sync without being asked, undo changes made by hand, and delete what leaves the repository; Flux always does the first two" default:"false"`
 	Rollouts  bool             `json:"rollouts" help:"add a canary Rollout; Argo CD only" default:"false"`
 	AnyRepo   bool             `json:"allow_any_source_repo" help:"let the Argo CD project use any repository" default:"false"`
-	Image     scaffold.Image   `json:"image" help:"the release that Argo CD deploys; with rollouts, the image of a Rollout that needs no Deployment; with Flux, the image whose releases it commits" default:"ghcr.io/myorg/my-app"`
+	Image     scaffold.Image   `json:"image" help:"with a tag, the release that Argo CD deploys; with rollouts, the image of a Rollout that needs no Deployment; with Flux, the image whose releases it commits" default:"ghcr.io/myorg/my-app"`
 	Port      int              `json:"port" help:"port on which the Rollout's image listens" default:"8080" min:"1" max:"65535"`
 	Server    Server           `json:"server" help:"API server of the cluster that Argo CD deploys to" default:"https://kubernetes.default.svc" max:"512"`
 	scaffold.Context
@@ -46,7 +46,15 @@ type Options struct {
 func (o Options) hasImage() bool { return o.Image != sampleImage }
 
 // overrides reports whether the Application replaces the tag that the manifests give the image.
-func (o Options) overrides() bool { return o.Method == ArgoCD && o.hasImage() && !o.Rollouts }
+func (o Options) overrides() bool {
+	_, tag, digest := o.Image.Split()
+	return o.Method == ArgoCD && !o.Rollouts && tag+digest != ""
+}
+
+// lists reports whether the Application only shows the image, which names no release.
+func (o Options) lists() bool {
+	return o.Method == ArgoCD && o.hasImage() && !o.Rollouts && !o.overrides()
+}
 
 // Generate returns the files in argocd/ or flux/. The artifact is a JSON object from path to text.
 func Generate(o Options) (scaffold.Output, error) {
@@ -79,8 +87,6 @@ func (o Options) check() error {
 	refuse(flux && o.AnyRepo, "allow_any_source_repo", argoOnly)
 	refuse(flux && o.Server != inCluster, "server", argoOnly)
 	refuse(flux && o.hasImage() && o.Revision.reference().Kind != "branch", "revision", `must be a branch, for Flux to commit new images to it: name one, or leave out argument "image"`)
-	_, tag, digest := o.Image.Split()
-	refuse(o.overrides() && tag+digest == "", "image", `would have no effect without a tag for Argo CD to deploy: add one, leave it out, or set argument "rollouts"`)
 	refuse(!standalone && o.Port != defaultPort, "port", `would have no effect: leave it out, or set argument "rollouts" and argument "image"`)
 	refuse(standalone && !k8s.CanNameService(o.Name), "name", "must start with a letter, since it names the Rollout's Service")
 	return errors.Join(faults...)
@@ -99,7 +105,7 @@ func (o Options) argoCD() scaffold.Output {
 		o.Project = "default-app"
 	}
 	adopts := o.Rollouts && !o.hasImage()
-	data := map[string]any{"O": o, "Adopts": adopts, "Overrides": o.overrides(), "Strategy": templates.Render("canary", nil)}
+	data := map[string]any{"O": o, "Adopts": adopts, "Overrides": o.overrides(), "Lists": o.lists(), "Strategy": templates.Render("canary", nil)}
 	generated := []scaffold.File{render("argocd/application", data), render("argocd/appproject", data)}
 	notes := []string{fmt.Sprintf("Register with: kubectl apply -f argocd/appproject.yaml -f argocd/application.yaml. If the project %s exists already, leave out its file, which would replace it.", o.Project)}
 	switch {

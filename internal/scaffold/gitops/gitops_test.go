@@ -24,7 +24,7 @@ func argoMatrix() []string {
 	}), scaffoldtest.Matrix(map[string][]any{
 		"name": {"no"}, "rollouts": {true}, "image": {image}, "port": {nil, 80}, "revision": {"1.0"},
 		"repo": {"git@github.com:acme/shop.git"}, "server": {nil, "https://k8s.example:6443"},
-	}), []string{`{"image": "` + image + `"}`})
+	}), []string{`{"image": "` + image + `"}`, `{"image": "ghcr.io/acme/shop"}`})
 }
 
 func fluxMatrix() []string {
@@ -146,14 +146,13 @@ func TestFluxIsToldTheKindOfRevision(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"method": "helm"}`:                                             "argocd, flux",
-		`{"method": "flux", "rollouts": true}`:                           "no effect",
-		`{"method": "flux", "project": "retail"}`:                        "no effect",
-		`{"method": "flux", "allow_any_source_repo": true}`:              "no effect",
-		`{"method": "flux", "server": "https://k8s.example"}`:            "no effect",
-		`{"method": "flux", "image": "shop", "revision": "v1.0.0"}`:      "must be a branch",
-		`{"image": "shop"}`:                                              "no effect",
-		`{"port": 80}`:                                                   "no effect",
+		`{"method": "helm"}`:                                        "argocd, flux",
+		`{"method": "flux", "rollouts": true}`:                      "no effect",
+		`{"method": "flux", "project": "retail"}`:                   "no effect",
+		`{"method": "flux", "allow_any_source_repo": true}`:         "no effect",
+		`{"method": "flux", "server": "https://k8s.example"}`:       "no effect",
+		`{"method": "flux", "image": "shop", "revision": "v1.0.0"}`: "must be a branch",
+		`{"port": 80}`: "no effect",
 		`{"rollouts": true, "image": "shop:1", "name": "2048"}`:          "must start with a letter",
 		`{"repo": "github.com/acme/shop"}`:                               "want an address",
 		`{"repo": "https://github.com/acme/*"}`:                          "want an address",

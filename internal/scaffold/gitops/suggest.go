@@ -6,7 +6,7 @@ import (
 )
 
 func (o Options) suggest(out *scaffold.Output) {
-	if o.Method == ArgoCD && o.hasImage() {
+	if o.Method == ArgoCD && o.hasImage() && !o.lists() {
 		k8s.SuggestTag(out, o.Image)
 	}
 	when := func(applies bool, s scaffold.Suggestion) {
@@ -18,6 +18,9 @@ func (o Options) suggest(out *scaffold.Output) {
 	when(o.Repo == sampleRepo, scaffold.Suggestion{
 		Argument: "repo", Value: "https://github.com/acme/" + string(o.Name) + ".git", Why: "the default is a sample address, so nothing will sync",
 		Category: scaffold.Specificity, Confidence: scaffold.High,
+	})
+	when(o.lists(), scaffold.Suggestion{
+		Argument: "image", Value: o.Image + ":1.0.0", Why: "without a tag it is only shown on the Application's page, and the manifests choose the release", Confidence: scaffold.Medium,
 	})
 	when(o.AnyRepo, scaffold.Suggestion{
 		Argument: "allow_any_source_repo", Value: false, Why: "whoever may add an application to the project can deploy from any repository", Confidence: scaffold.Medium,
