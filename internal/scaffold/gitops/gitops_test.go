@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,8 +33,23 @@ func fluxMatrix() []string {
 		"method": {"flux"}, "name": {"shop"}, "namespace": {nil, "123"}, "auto_sync": {true, false},
 		"image": {nil, image}, "repo": {nil, "git@github.com:acme/shop.git"},
 	}), scaffoldtest.Matrix(map[string][]any{
-		"method": {"flux"}, "name": {"123"}, "path": {"."}, "revision": {"1.0", "v1.4.2", "refs/pull/7/head", strings.Repeat("12", 20)},
+		"method": {"flux"}, "name": {"123"}, "path": {"./deploy/"}, "revision": {"1.0", "v1.4.2", "refs/pull/7/head", strings.Repeat("12", 20)},
 	}))
+}
+
+// synced returns the manifests that a call's objects point at.
+func synced(t *testing.T, arguments string) []scaffold.File {
+	o := struct{ Name, Method, Namespace, Path string }{"my-app", "argocd", "default", k8s.Dir}
+	if err := json.Unmarshal([]byte(arguments), &o); err != nil {
+		t.Fatal(err)
+	}
+	files := scaffoldtest.Run(t, k8s.Generate, scaffold.JSON(map[string]any{
+		"app_name": o.Name, "deployment_method": o.Method, "namespace": o.Namespace, "image": image, "expose_service": false,
+	})).Files
+	for i, f := range files {
+		files[i].Path = path.Join(o.Path, path.Base(f.Path))
+	}
+	return files
 }
 
 func TestAuditFindsNothingAndEveryValueHasAnEffect(t *testing.T) {
@@ -41,7 +57,7 @@ func TestAuditFindsNothingAndEveryValueHasAnEffect(t *testing.T) {
 	for _, arguments := range slices.Concat(argoMatrix(), fluxMatrix()) {
 		t.Run(arguments, func(t *testing.T) {
 			out := scaffoldtest.Run(t, gitops.Generate, arguments)
-			scaffoldtest.Clean(t, out.Files)
+			scaffoldtest.Clean(t, slices.Concat(out.Files, synced(t, arguments)))
 			if other, ok := seen[out.Artifact]; ok {
 				t.Errorf("it gives the same as %s", other)
 			}

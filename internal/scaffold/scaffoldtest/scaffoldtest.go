@@ -23,7 +23,7 @@ func Try[A any](t *testing.T, generate func(A) (scaffold.Output, error), argumen
 		out, err := generate(a)
 		return tool.Document{Value: out}, err
 	})
-	result := tool.NewCaller(1, tool.DefaultTimeout, slog.Default()).Call(t.Context(), declared, json.RawMessage(arguments))
+	result := tool.NewCaller(1, tool.DefaultTimeout, slog.New(slog.DiscardHandler)).Call(t.Context(), declared, json.RawMessage(arguments))
 	if result.IsError {
 		return scaffold.Output{}, errors.New(result.Text[0])
 	}
