@@ -1,0 +1,133 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"belay/internal/tree"
+	"belay/internal/workspace"
+)
+
+// The limits on what is read.
+const (
+	// MaxFileSize is the most bytes in a file that is read.
+	MaxFileSize = 512_000
+	// MaxFolders is the most folders below the root in which a project is looked for.
+	MaxFolders = 30
+	// maxSources is the most source files searched for an entry point or a port.
+	maxSources = 300
+	// maxListed is the most folders listed in that search.
+	maxListed = 500
+)
+
+// Folder reads one folder of a repository. What it cannot read becomes a note of the repository.
+type Folder struct {
+	// Dir is its path from the root.
+	Dir     string
+	repo    *Repo
+	entries []fs.DirEntry
+}
+
+// Folder lists a folder. One that does not exist is empty.
+func (r *Repo) Folder(dir string) Folder {
+	f := Folder{Dir: dir, repo: r}
+	if r.fsys == nil {
+		return f
+	}
+	var err error
+	if f.entries, err = fs.ReadDir(r.fsys, dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.unread(dir, err)
+	}
+	return f
+}
+
+// Has reports whether the folder holds a file or folder with one of the names.
+func (f Folder) Has(names ...string) bool { return f.first(names...) != "" }
+
+func (f Folder) first(names ...string) string {
+	for _, name := range names {
+		if slices.ContainsFunc(f.entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
+			return name
+		}
+	}
+	return ""
+}
+
+// Matching returns the names in the folder that match one of the patterns.
+func (f Folder) Matching(patterns ...string) []string {
+	var names []string
+	for _, e := range f.entries {
+		if slices.ContainsFunc(patterns, func(p string) bool { ok, _ := path.Match(p, e.Name()); return ok }) {
+			names = append(names, e.Name())
+		}
+	}
+	return names
+}
+
+// Text returns a file below the folder with Unix line ends, or "" if it is missing or cannot be read.
+func (f Folder) Text(name string) string {
+	if top, _, _ := strings.Cut(name, "/"); !f.Has(top) {
+		return ""
+	}
+	name = path.Join(f.Dir, name)
+	text, err := f.repo.Text(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		f.repo.unread(name, err)
+	}
+	return text
+}
+
+// Text returns a file with Unix line ends.
+func (r *Repo) Text(name string) (string, error) {
+	info, err := fs.Stat(r.fsys, name)
+	switch {
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular(): // opening a pipe would block
+		return "", errors.New("it is not a regular file")
+	case info.Size() > MaxFileSize:
+		return "", fmt.Errorf("it is larger than the limit of %d bytes", MaxFileSize)
+	}
+	raw, err := fs.ReadFile(r.fsys, name)
+	return strings.ReplaceAll(tree.NewFile(name, raw).Text, "\r\n", "\n"), err
+}
+
+// folders lists the folders inside that may hold the project's own code.
+func (f Folder) folders() []string {
+	other := append(workspace.SkippedFolders(), "venv", "vendor", "target", "build", "dist", "docs", "examples", "test", "tests", "testdata", "__tests__")
+	var dirs []string
+	for _, e := range f.entries {
+		if e.IsDir() && !strings.HasPrefix(e.Name(), ".") && !slices.Contains(other, e.Name()) {
+			dirs = append(dirs, path.Join(f.Dir, e.Name()))
+		}
+	}
+	return dirs
+}
+
+// source is a file of code, with its path from the part's folder.
+type source struct{ path, text string }
+
+// sources reads the files with one of the extensions, the shallowest first, and leaves out tests.
+func (f Folder) sources(extensions ...string) []source {
+	var found []source
+	for queue, listed := []string{f.Dir}, 0; len(queue) > 0; listed++ {
+		folder := f.repo.Folder(queue[0])
+		queue = append(queue[1:], folder.folders()...)
+		for _, e := range folder.entries {
+			name := e.Name()
+			if len(found) == maxSources || listed == maxListed {
+				f.repo.Note("Only the first %d source files, in the first %d folders, were searched for an entry point and a port.", maxSources, maxListed)
+				return found
+			}
+			isTest := strings.HasPrefix(name, "test_") || strings.Contains(name, "_test.") || strings.Contains(name, ".test.") || strings.Contains(name, ".spec.")
+			if !e.IsDir() && !isTest && slices.Contains(extensions, path.Ext(name)) {
+				found = append(found, source{strings.TrimPrefix(path.Join(folder.Dir, name), f.Dir+"/"), folder.Text(name)})
+			}
+		}
+	}
+	return found
+}

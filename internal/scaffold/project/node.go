@@ -1,0 +1,139 @@
+package project
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"belay/internal/scaffold"
+)
+
+type packageJSON struct {
+	Name, Main, PackageManager             string
+	Scripts, Dependencies, DevDependencies map[string]string
+	Workspaces, Pnpm                       any
+}
+
+func (p Part) packageJSON() (doc packageJSON, text string) {
+	if text = p.Text("package.json"); text != "" {
+		if err := json.Unmarshal([]byte(text), &doc); err != nil {
+			p.repo.unread(path.Join(p.Dir, "package.json"), err)
+		}
+	}
+	return doc, text
+}
+
+func readNode(p *Part) bool {
+	if !p.Has("package.json") {
+		return false
+	}
+	doc, text := p.packageJSON()
+	p.Name, p.Scripts, p.manifest = doc.Name, doc.Scripts, text
+	if strings.Contains(p.Scripts["test"], "no test specified") { // what npm init writes
+		delete(p.Scripts, "test")
+	}
+	if p.Has("tsconfig.json") {
+		p.Language = scaffold.TypeScript
+	}
+	packages := slices.Concat(slices.Collect(maps.Keys(doc.Dependencies)), slices.Collect(maps.Keys(doc.DevDependencies)))
+	p.Frameworks = mentioned(strings.Join(packages, " "), "next", "nuxt", "astro", "gatsby", "sveltekit=@sveltejs/kit", "docusaurus=@docusaurus/core",
+		"create-react-app=react-scripts", "angular=@angular/core", "react", "vue", "svelte", "vite", "express", "fastify", "koa", "hono", "nestjs=@nestjs/core")
+	lock := p.readNodeManager(doc.PackageManager)
+	hooks := slices.ContainsFunc([]string{"preinstall", "install", "postinstall", "prepare"}, func(s string) bool { return p.Scripts[s] != "" })
+	local := doc.Workspaces != nil || doc.Pnpm != nil || p.Mentions(`"file:`) || p.Mentions(`"link:`) || p.Has("pnpm-workspace.yaml", ".yarnrc.yml", ".npmrc", ".yarnrc")
+	if p.Locked = lock != ""; p.Locked && !hooks && !local {
+		p.Manifests = []string{"package.json", lock}
+	}
+	return true
+}
+
+// readNodeManager sets the manager and its version, and returns its lock file if there is one.
+func (p *Part) readNodeManager(declared string) string {
+	name, version, _ := strings.Cut(declared, "@")
+	if version, _, _ = strings.Cut(version, "+"); scaffold.Only(version, "0123456789.") {
+		p.ManagerVersion = version
+	}
+	switch {
+	case name == "pnpm" || name == "" && p.Has("pnpm-lock.yaml"):
+		p.Manager = PNPM
+		return p.first("pnpm-lock.yaml")
+	case name == "yarn" || name == "" && p.Has("yarn.lock"):
+		if p.Manager = Yarn; p.Has(".yarnrc.yml") {
+			p.ManagerVersion = cmp.Or(p.ManagerVersion, "4")
+		}
+		return p.first("yarn.lock")
+	case name == "bun" || !p.Has("package-lock.json") && p.Has("bun.lock", "bun.lockb"):
+		p.Foreign = "Bun"
+	}
+	return p.first("package-lock.json", "npm-shrinkwrap.json")
+}
+
+// Site returns the folder into which the part's static site is built, or "" if it is not one.
+func (p Part) Site() string {
+	switch {
+	case p.Uses("express", "fastify", "koa", "hono", "nestjs", "nuxt", "sveltekit") || p.Mentions("@astrojs/node") || p.Scripts["build"] == "":
+		return ""
+	case p.Uses("next"):
+		if config := p.first("next.config.js", "next.config.mjs", "next.config.ts"); config != "" && capture(`output:\s*["'](export)`, p.Text(config)) != "" {
+			return "out"
+		}
+	case p.Uses("gatsby"):
+		return "public"
+	case p.Uses("create-react-app", "docusaurus"):
+		return "build"
+	case p.Uses("astro") || p.Uses("vite") && p.Has("index.html"):
+		return "dist"
+	}
+	return ""
+}
+
+func nodeService(p Part) Service {
+	s := Service{Site: p.Site()}
+	if s.Site != "" {
+		return s
+	}
+	sources := p.sources(".js", ".mjs", ".cjs", ".ts", ".mts")
+	s.findPort(p, sources)
+	doc, _ := p.packageJSON()
+	start := cmp.Or(p.Scripts["start:prod"], p.Scripts["start"])
+	switch {
+	case p.procfile() != nil:
+		s.Command = p.procfile()
+	case strings.TrimSpace(start) != "":
+		s.Command = ShellCommand(start)
+	case p.Uses("nuxt"):
+		s.Command = []string{"node", ".output/server/index.mjs"}
+	case doc.Main != "" && (p.Scripts["build"] != "" || p.Text(path.Clean(doc.Main)) != ""):
+		s.Command = []string{"node", doc.Main}
+	default:
+		s.Command = p.nodeEntry(sources)
+	}
+	return s
+}
+
+func (p Part) nodeEntry(sources []source) []string {
+	for _, src := range sources {
+		extension := path.Ext(src.path)
+		name := strings.TrimSuffix(path.Base(src.path), extension)
+		switch {
+		case !slices.Contains([]string{"server", "index", "main", "app"}, name):
+		case strings.HasSuffix(extension, "ts"):
+			out := cmp.Or(capture(`(?m)^[^/\n]*"outDir"\s*:\s*"([^"]+)"`, p.Text("tsconfig.json")), path.Dir(src.path))
+			return []string{"node", path.Join(out, name+strings.Replace(extension, "t", "j", 1))}
+		default:
+			return []string{"node", src.path}
+		}
+	}
+	return nil
+}
+
+// NeedsDevDependencies reports whether a command starts a program that only devDependencies install.
+func (p Part) NeedsDevDependencies(command []string) bool {
+	doc, _ := p.packageJSON()
+	return slices.ContainsFunc(strings.Fields(strings.Join(command, " ")), func(word string) bool {
+		return doc.DevDependencies[word] != "" && doc.Dependencies[word] == ""
+	})
+}

@@ -1,0 +1,234 @@
+// Package project reads what a repository is made of: its languages, package managers, toolchain versions, entry points and ports.
+// A repository is not trusted, so every text that this package returns for use in a command has been checked.
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"belay/internal/guard"
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/versions"
+)
+
+// Manager is a package manager or build tool.
+type Manager string
+
+// The managers.
+const (
+	Pip    Manager = "pip"
+	UV     Manager = "uv"
+	Poetry Manager = "poetry"
+	NPM    Manager = "npm"
+	PNPM   Manager = "pnpm"
+	Yarn   Manager = "yarn"
+	GoMod  Manager = "gomod"
+	Cargo  Manager = "cargo"
+	Maven  Manager = "maven"
+	Gradle Manager = "gradle"
+)
+
+// Choices implements tool.Choices.
+func (Manager) Choices() []string {
+	return scaffold.Strings([]Manager{Pip, UV, Poetry, NPM, PNPM, Yarn, GoMod, Cargo, Maven, Gradle})
+}
+
+// kind is a family of languages with one toolchain.
+type kind struct {
+	languages []scaffold.Language
+	tool      versions.Tool
+	// managers lists the default first.
+	managers []Manager
+	// read reports whether the part's folder holds such a project, and fills the part in.
+	read    func(*Part) bool
+	service func(Part) Service
+}
+
+func kinds() []kind {
+	return []kind{
+		{[]scaffold.Language{scaffold.Go}, versions.Go, []Manager{GoMod}, readGo, goService},
+		{[]scaffold.Language{scaffold.Rust}, versions.Rust, []Manager{Cargo}, readRust, rustService},
+		{[]scaffold.Language{scaffold.Java}, versions.Java, []Manager{Maven, Gradle}, readJava, javaService},
+		{[]scaffold.Language{scaffold.Python}, versions.Python, []Manager{Pip, UV, Poetry}, readPython, pythonService},
+		{[]scaffold.Language{scaffold.JavaScript, scaffold.TypeScript}, versions.Node, []Manager{NPM, PNPM, Yarn}, readNode, nodeService},
+	}
+}
+
+func kindOf(l scaffold.Language) kind {
+	all := kinds()
+	return all[slices.IndexFunc(all, func(k kind) bool { return slices.Contains(k.languages, l) })]
+}
+
+// Toolchain returns the toolchain of one of scaffold.Core.
+func Toolchain(l scaffold.Language) versions.Tool { return kindOf(l).tool }
+
+// Part is the code of one toolchain in one folder.
+type Part struct {
+	Folder
+	Language scaffold.Language
+	Manager  Manager
+	// Found is false for a part that was asked for and is not in the repository. Its other facts are then the usual ones.
+	Found bool
+	// Name is what its manifest calls it, unchecked.
+	Name string
+	// Version is the toolchain's. ManagerVersion is set if the project needs a certain one.
+	Version, ManagerVersion string
+	// Locked says that a lock file pins the dependencies.
+	Locked     bool
+	Frameworks []string
+	// Package says that a Python project can be built and installed.
+	Package bool
+	// Ruff says that a Python project configures that linter.
+	Ruff bool
+	// Scripts are those of package.json, unchecked.
+	Scripts map[string]string
+	// Manifests, if set, are all the files that installing the dependencies needs.
+	Manifests []string
+	// Foreign names a package manager that the project uses and Belay cannot drive.
+	Foreign string
+
+	// manifest is the text that lists the dependencies.
+	manifest string
+}
+
+// Repo is a repository. It is read as it is asked, and is not safe for concurrent use.
+type Repo struct {
+	// Notes say what could not be read.
+	Notes []string
+	fsys  fs.FS
+}
+
+// Open returns a repository. With a nil file system it is empty.
+func Open(fsys fs.FS) *Repo { return &Repo{fsys: fsys} }
+
+// Note adds a note, once.
+func (r *Repo) Note(format string, a ...any) {
+	if note := guard.Line(fmt.Sprintf(format, a...)); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+func (r *Repo) unread(name string, err error) {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	r.Note("%s was not read: %.200v.", name, err)
+}
+
+// Parts returns the parts in the root and in the folders directly below it.
+func (r *Repo) Parts() []Part { return r.find(kinds(), -1) }
+
+// AtRoot returns the parts in the root.
+func (r *Repo) AtRoot() []Part { return r.find(kinds(), 0) }
+
+// find returns the root's parts, and then those below it until it has enough; -1 is never enough.
+// A folder is not a part of its own if the root's build takes it in.
+func (r *Repo) find(wanted []kind, enough int) []Part {
+	var parts []Part
+	search := func(f Folder) {
+		for _, k := range wanted {
+			owned := slices.ContainsFunc(parts, func(p Part) bool { return p.Dir == "." && Toolchain(p.Language) == k.tool && p.owns() })
+			if p := (Part{Folder: f, Language: k.languages[0], Manager: k.managers[0], Found: true}); !owned && k.read(&p) {
+				parts = append(parts, p)
+			}
+		}
+	}
+	root := r.Folder(".")
+	search(root)
+	for i, dir := range root.folders() {
+		if enough >= 0 && len(parts) >= enough {
+			break
+		}
+		if i == MaxFolders {
+			r.Note("Only the first %d folders were searched for projects.", MaxFolders)
+			break
+		}
+		if _, err := scaffold.RelPath("").Check(dir); err != nil {
+			r.Note("The folder %.80q was not searched: rename it with letters, digits and . _ - only.", dir)
+			continue
+		}
+		search(r.Folder(dir))
+	}
+	return parts
+}
+
+// owns reports whether a part at the root builds the folders below it that have the same toolchain.
+func (p Part) owns() bool {
+	return p.Language == scaffold.Java || p.Language == scaffold.Python && !p.Has("pyproject.toml", "requirements.txt") || p.Has("pnpm-workspace.yaml") ||
+		strings.Contains(p.manifest, `"workspaces"`) || strings.Contains(p.manifest, "[workspace") || strings.Contains(p.manifest, "[tool.uv.workspace")
+}
+
+// Versions returns the versions that apply at the root.
+func (r *Repo) Versions() (versions.Set, error) { return r.versionsIn(".") }
+
+func (r *Repo) versionsIn(dir string) (versions.Set, error) {
+	fsys := r.fsys
+	if dir != "." {
+		fsys, _ = fs.Sub(fsys, dir) // the path came from a listing
+	}
+	set, err := versions.Current(fsys)
+	for _, reason := range set.Unread {
+		r.Note("A version was not read from %s.", reason)
+	}
+	return set, err
+}
+
+// Part returns the first part in one of scaffold.Core, or the usual one if there is none.
+// It uses the manager that is chosen for the language, if any is.
+func (r *Repo) Part(l scaffold.Language, chosen []Manager, root versions.Set) (Part, error) {
+	k := kindOf(l)
+	p := Part{Folder: Folder{Dir: ".", repo: r}, Manager: k.managers[0]}
+	if found := r.find([]kind{k}, 1); len(found) > 0 {
+		p = found[0]
+	}
+	p.Language, p.Version = l, root.Of(k.tool)
+	if p.Dir != "." {
+		own, err := r.versionsIn(p.Dir)
+		if err != nil {
+			return p, err
+		}
+		if c := own.Choice(k.tool); c.Source != versions.FromDefault && c.Source != versions.FromPin {
+			p.Version = c.Version
+		}
+	}
+	chosen = slices.DeleteFunc(scaffold.Unique(chosen), func(m Manager) bool { return !slices.Contains(k.managers, m) })
+	switch {
+	case len(chosen) > 1:
+		return p, fmt.Errorf(`argument "package_manager": %s and %s are both for %s: name one`, chosen[0], chosen[1], l)
+	case len(chosen) == 1 && chosen[0] != p.Manager:
+		p.Manager, p.ManagerVersion, p.Locked, p.Manifests = chosen[0], "", false, nil
+	case len(chosen) == 0 && p.Foreign != "":
+		return p, fmt.Errorf(`the %s project uses %s, which Belay cannot drive: set argument "package_manager" to one of %s to use that in its place`, l, p.Foreign, strings.Join(scaffold.Strings(k.managers), ", "))
+	}
+	return p, nil
+}
+
+// Unused returns an error if one of the managers is for none of the languages.
+func Unused(chosen []Manager, languages []scaffold.Language) error {
+	for _, m := range chosen {
+		if !slices.ContainsFunc(languages, func(l scaffold.Language) bool { return slices.Contains(kindOf(l).managers, m) }) {
+			return fmt.Errorf(`argument "package_manager": %s would have no effect, since it is not for %s: leave it out`, m, strings.Join(scaffold.Strings(languages), " or "))
+		}
+	}
+	return nil
+}
+
+// Languages lists the languages of some parts.
+func Languages(parts []Part) []scaffold.Language {
+	var languages []scaffold.Language
+	for _, p := range parts {
+		languages = append(languages, p.Language)
+	}
+	return scaffold.Unique(languages)
+}
+
+// Label turns a project's name into a label that starts with a letter, or returns "" if it has none.
+func Label(name string) scaffold.Label {
+	name = strings.ToLower(name[strings.LastIndex(name, "/")+1:])
+	words := strings.FieldsFunc(name, func(r rune) bool { return !strings.ContainsRune(scaffold.Alphanumeric, r) })
+	label := strings.TrimLeft(strings.Join(words, "-"), "0123456789-")
+	return scaffold.Label(strings.TrimRight(label[:min(len(label), 50)], "-"))
+}

@@ -1,0 +1,134 @@
+package project
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"belay/internal/scaffold"
+)
+
+type pyproject struct {
+	BuildSystem map[string]any `toml:"build-system"`
+	Project     struct {
+		Name    string
+		Scripts map[string]string
+	}
+	Tool struct {
+		Poetry struct {
+			Name        string
+			Packages    []any
+			PackageMode *bool `toml:"package-mode"`
+		}
+		Ruff, Setuptools map[string]any
+	}
+}
+
+func (p Part) decodeTOML(name string, into any) string {
+	text := p.Text(name)
+	if _, err := toml.Decode(text, into); err != nil {
+		p.repo.unread(path.Join(p.Dir, name), err)
+	}
+	return text
+}
+
+func readPython(p *Part) bool {
+	declared := p.Has("pyproject.toml", "requirements.txt", "setup.py", "Pipfile")
+	if !declared && (p.Dir != "." || !p.Has("main.py", "app.py", "server.py", "manage.py")) {
+		return false
+	}
+	var doc pyproject
+	text, requirements := p.decodeTOML("pyproject.toml", &doc), p.Text("requirements.txt")
+	p.manifest = text + "\n" + requirements + "\n" + p.Text("setup.py") + "\n" + p.Text("Pipfile")
+	p.Name = cmp.Or(doc.Project.Name, doc.Tool.Poetry.Name)
+	p.Package = p.Has("setup.py") || doc.BuildSystem != nil
+	p.Ruff = doc.Tool.Ruff != nil || p.Has("ruff.toml", ".ruff.toml")
+	p.Frameworks = mentioned(p.manifest, "django", "fastapi", "flask", "starlette")
+	switch {
+	case p.Has("uv.lock"):
+		p.Manager, p.Locked = UV, true
+	case p.Has("poetry.lock") || strings.Contains(text, "[tool.poetry"):
+		module := strings.ReplaceAll(strings.ToLower(p.Name), "-", "_")
+		holds := doc.Tool.Poetry.Packages != nil || p.Has(module, module+".py", "src")
+		p.Manager, p.Locked, p.Package = Poetry, p.Has("poetry.lock"), holds && (doc.Tool.Poetry.PackageMode == nil || *doc.Tool.Poetry.PackageMode)
+	case p.Has("requirements.txt"):
+		if !p.Package && !regexp.MustCompile(`(?m)^\s*(?:-[rce]|--(?:req|con|edi|find)|\.|\S+\s*@\s*file:)`).MatchString(requirements) {
+			p.Manifests = []string{"requirements.txt"}
+		}
+	case p.Has("Pipfile"):
+		p.Foreign = "Pipenv"
+	case p.Name != "" && !p.Package: // pip cannot install a project's dependencies without the project
+		p.Manager = UV
+	}
+	return true
+}
+
+// Discovers reports whether setuptools takes every folder at the top of a Python project for a package.
+func (p Part) Discovers() bool {
+	var doc pyproject
+	p.decodeTOML("pyproject.toml", &doc)
+	backend, _ := doc.BuildSystem["build-backend"].(string)
+	return strings.HasPrefix(backend, "setuptools") && !p.Has("src", "setup.py", "setup.cfg") && doc.Tool.Setuptools["packages"] == nil && doc.Tool.Setuptools["py-modules"] == nil
+}
+
+func pythonService(p Part) Service {
+	sources := p.sources(".py")
+	s := Service{Command: p.procfile()}
+	s.findPort(p, sources)
+	if s.Command != nil {
+		return s
+	}
+	application := regexp.MustCompile(`(?m)^(\w+)(?:\s*:\s*\w+)?\s*=\s*(?:\w+\.)?(FastAPI|Starlette|Flask|get_wsgi_application)\(|^def (create_app)\(\)`)
+	for _, src := range sources {
+		module := strings.TrimSuffix(strings.TrimSuffix(src.path, ".py"), "/__init__")
+		if p.Package {
+			module = strings.TrimPrefix(module, "src/")
+		}
+		m := application.FindStringSubmatch(src.text)
+		if module = strings.ReplaceAll(module, "/", "."); m == nil || !scaffold.Only(module, scaffold.Alphanumeric+"._") {
+			continue
+		}
+		switch factory := m[3] != ""; {
+		case m[2] == "Flask" || m[2] == "get_wsgi_application":
+			s.Server, s.Command = "gunicorn", []string{"gunicorn", module + ":" + m[1]} // it binds to $PORT
+		case factory && p.Uses("flask"):
+			s.Server, s.Command = "gunicorn", []string{"gunicorn", module + ":create_app()"}
+		case !factory:
+			s.Server, s.Command = "uvicorn", ShellCommand("uvicorn "+module+":"+m[1]+` --host 0.0.0.0 --port "$PORT"`)
+		case p.Uses("fastapi", "starlette"):
+			s.Server, s.Command = "uvicorn", ShellCommand("uvicorn --factory "+module+`:create_app --host 0.0.0.0 --port "$PORT"`)
+		default:
+			continue
+		}
+		return s
+	}
+	s.Command = p.pythonScript(sources)
+	return s
+}
+
+func (p Part) pythonScript(sources []source) []string {
+	var doc pyproject
+	p.decodeTOML("pyproject.toml", &doc)
+	if p.Package && len(doc.Project.Scripts) > 0 {
+		return slices.Sorted(maps.Keys(doc.Project.Scripts))[:1]
+	}
+	for _, src := range sources {
+		dir, name := path.Split(src.path)
+		if !slices.Contains([]string{"main.py", "app.py", "server.py", "__main__.py"}, name) {
+			continue
+		}
+		module := strings.TrimSuffix(strings.TrimSuffix(src.path, ".py"), "/__main__")
+		if inner, ok := strings.CutPrefix(module, "src/"); ok && p.Package {
+			module = inner
+		} else if dir == "" || dir == "src/" {
+			return []string{"python", src.path}
+		}
+		return []string{"python", "-m", strings.ReplaceAll(module, "/", ".")}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package project
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Service says how a part is started.
+type Service struct {
+	// Command starts it. It is nil for a compiled language, and when no entry point was found.
+	Command []string
+	// Server is a Python package that the command needs.
+	Server string
+	// Main is the Go package, Rust binary or Java class to start. Crate is the folder of that binary's crate.
+	Main, Crate string
+	// Cgo says that a Go program links C code.
+	Cgo bool
+	// Site is the folder into which a static site is built.
+	Site string
+	// Port is the one that its code names, or 0. PortFile is where.
+	Port     int
+	PortFile string
+}
+
+// Service searches the part's source for its entry point and port.
+func (p Part) Service() Service {
+	if !p.Found {
+		return Service{}
+	}
+	return kindOf(p.Language).service(p)
+}
+
+// portPatterns match the ways to name the port on which a program listens, the surest first.
+func portPatterns() []string {
+	const port = `([1-9]\d{1,4})\b`
+	return []string{
+		`\bPORT\b(?:[^\n\d]{0,70}|["')\s;]*(?:if )?port == "" \{\s*port = ["':]*)` + port,
+		`(?m)^\s*(?:quarkus\.http|(?:micronaut\.)?server)\.port\s*[=:]\s*` + port,
+		`(?m)^server:\s*\n(?:[ \t]+.*\n)*?[ \t]+port:\s*` + port,
+		`(?:\.listen|InetSocketAddress|\.start)\(\s*(?:\{\s*port:\s*|"[\d.]+",\s*)?` + port,
+		`(?:ListenAndServe|Listen|Run|Start|Addr:|bind|Server|serve)\(*\s*(?:"tcp",\s*)?["'](?:0\.0\.0\.0|\[::\])?(?::|["'],\s*)` + port,
+		`\[0, 0, 0, 0\],\s*` + port,
+		`\.run\([^)\n]*\bport\s*=\s*` + port,
+	}
+}
+
+// findPort sets the port from the part's Dockerfile, else from its sources or its .env.example.
+func (s *Service) findPort(p Part, sources []source) {
+	try := func(pattern string, sources []source) bool {
+		matcher := regexp.MustCompile(pattern)
+		for _, src := range sources {
+			if m := matcher.FindStringSubmatch(src.text); m != nil {
+				if port, _ := strconv.Atoi(m[1]); port <= 65535 {
+					s.Port, s.PortFile = port, src.path
+					return true
+				}
+			}
+		}
+		return false
+	}
+	if try(`(?im)^\s*EXPOSE\s+([1-9]\d*)`, []source{{"Dockerfile", p.Text("Dockerfile")}}) {
+		return
+	}
+	sources = append(slices.Clip(sources), source{".env.example", p.Text(".env.example")})
+	for _, pattern := range portPatterns() {
+		if try(pattern, sources) {
+			return
+		}
+	}
+}
+
+// capture returns the first group of a pattern's first match, or "".
+func capture(pattern, text string) string {
+	if m := regexp.MustCompile(pattern).FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+// mentioned returns the frameworks whose package is named in a manifest. Each entry is NAME or NAME=PACKAGE.
+func mentioned(manifest string, frameworks ...string) []string {
+	words := strings.FieldsFunc(strings.ToLower(manifest), func(r rune) bool { return strings.ContainsRune(" \t\n\"'<>=~!^,;:[]()", r) })
+	var found []string
+	for _, entry := range frameworks {
+		name, pkg, differs := strings.Cut(entry, "=")
+		if slices.ContainsFunc(words, func(w string) bool { return !differs && w == name || differs && (w == pkg || strings.HasPrefix(w, pkg+"/")) }) {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+// Uses reports whether the part uses one of the frameworks.
+func (p Part) Uses(frameworks ...string) bool {
+	return slices.ContainsFunc(p.Frameworks, func(f string) bool { return slices.Contains(frameworks, f) })
+}
+
+// Mentions reports whether the part's manifest holds a text, such as the name of a plugin.
+func (p Part) Mentions(text string) bool { return strings.Contains(p.manifest, text) }
+
+// procfile returns the command of a Procfile's web process.
+func (p Part) procfile() []string {
+	if web := capture(`(?m)^web:[ \t]*(\S.*)$`, p.Text("Procfile")); web != "" {
+		return ShellCommand(web)
+	}
+	return nil
+}
+
+// ShellCommand returns the arguments that run a line of shell. A single command replaces the shell, so that it gets the signals.
+func ShellCommand(line string) []string {
+	words := strings.Fields(line)
+	switch {
+	case strings.ContainsAny(line, ";&|\n") || strings.Contains(words[0], "="):
+		return []string{"sh", "-c", line}
+	case strings.ContainsAny(line, "$'\"`\\*?<>()~#"):
+		return []string{"sh", "-c", "exec " + line}
+	}
+	return words
+}

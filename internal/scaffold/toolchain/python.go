@@ -1,0 +1,95 @@
+package toolchain
+
+import (
+	"slices"
+
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/project"
+)
+
+// PythonInstall returns the commands that fill .venv with the project's dependencies and some more packages.
+func (t Toolchain) PythonInstall(dev bool, more string) []string {
+	const venv = "python -m venv .venv"
+	var commands []string
+	add := ".venv/bin/pip install "
+	switch t.Manager {
+	case project.UV:
+		sync := "python -m uv sync" + t.Flag("--locked")
+		if !dev {
+			sync += " --no-dev --python python" // an interpreter that uv downloads would not be in the final image
+		}
+		commands, add = []string{"python -m pip install uv==" + scaffold.Pinned("uv").Version, sync}, "python -m uv pip install "
+	case project.Poetry:
+		install := "python -m poetry install --no-interaction"
+		if !t.Package {
+			install += " --no-root"
+		}
+		if !dev {
+			install += " --only main"
+		}
+		commands = []string{"python -m pip install poetry==" + scaffold.Pinned("poetry").Version, venv, install}
+	default:
+		commands = append([]string{venv}, t.pipInstall(dev)...)
+	}
+	if more != "" {
+		commands = append(commands, add+more)
+	}
+	return commands
+}
+
+func (t Toolchain) pipInstall(dev bool) []string {
+	const pip = ".venv/bin/pip install "
+	lists, self := []string{"requirements.txt"}, "."
+	if dev {
+		lists, self = append(lists, "requirements-dev.txt", "requirements-test.txt"), "--editable '.[dev,test]'" // pip only warns of an extra that is missing
+	}
+	var commands []string
+	for _, list := range lists {
+		if t.Has(list) {
+			commands = append(commands, pip+"--requirement "+list)
+		} else if !t.Found {
+			commands = append(commands, "if [ -f "+list+" ]; then "+pip+"--requirement "+list+"; fi")
+		}
+	}
+	if t.Package {
+		commands = append(commands, pip+self)
+	} else if !t.Found {
+		commands = append(commands, "if "+isPackage+"; then "+pip+self+"; fi")
+	}
+	return commands
+}
+
+// isPackage is the shell's test for a project that pip can install.
+const isPackage = `[ -f setup.py ] || grep -qsE '^\[(project|build-system)]' pyproject.toml`
+
+func (t *Toolchain) python() {
+	t.Title, t.Image = "Python", "python:"+t.Version
+	t.Cache, t.CacheKeys = Cache{Home: []string{".cache/pip"}, Variable: "PIP_CACHE_DIR"}, []string{"requirements*.txt", "pyproject.toml"}
+	switch t.Manager {
+	case project.UV:
+		t.Cache, t.CacheKeys = Cache{Home: []string{".cache/uv"}, Variable: "UV_CACHE_DIR"}, []string{"uv.lock", "pyproject.toml"}
+	case project.Poetry:
+		t.Cache, t.CacheKeys = Cache{Home: []string{".cache/pypoetry"}, Variable: "POETRY_CACHE_DIR"}, []string{"poetry.lock", "pyproject.toml"}
+	}
+	t.Install = t.PythonInstall(true, "pytest ruff build")
+	// Without the project's own choice of rules, only what is surely a bug fails the run.
+	t.Lint = []string{".venv/bin/ruff check --extend-exclude .cache --select E9,F63,F7,F82 ."}
+	if t.Ruff {
+		t.Lint = []string{".venv/bin/ruff check --extend-exclude .cache ."}
+	}
+	t.Test = []string{".venv/bin/python -m pytest"}
+	switch {
+	case t.Has("manage.py") && !t.Mentions("pytest"):
+		t.Test = []string{".venv/bin/python manage.py test"}
+	case t.Found && !t.Has("tests", "test") && len(t.Matching("test_*.py", "*_test.py")) == 0:
+		t.Test[0] += ` || [ $? -eq 5 ]`
+		t.Notes = append(t.Notes, "No Python tests were found, so the pipeline passes when pytest collects none. Add some with generate_unittest_config (belay scaffold unittest).")
+	}
+	const wheel, compile = ".venv/bin/python -m build", `.venv/bin/python -m compileall -q -x '/\.' .`
+	t.Build = []string{compile}
+	if t.Package {
+		t.Build = []string{wheel}
+	} else if !t.Found {
+		t.Build = slices.Concat(t.Build, []string{"if " + isPackage + "; then " + wheel + "; fi"})
+	}
+}
