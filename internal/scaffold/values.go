@@ -100,6 +100,12 @@ func (Language) Choices() []string {
 	return append(Strings(Core()), "csharp", "php", "ruby", "kotlin", "swift", "c", "cpp", "r")
 }
 
+// CoreLanguage is a Language that must be one of Core.
+type CoreLanguage Language
+
+// Choices implements tool.Choices.
+func (CoreLanguage) Choices() []string { return Strings(Core()) }
+
 // Served returns the languages without repeats, or an error if there are none or the generator cannot serve one.
 func Served(languages, served []Language) ([]Language, error) {
 	want := strings.Join(Strings(served), ", ")

@@ -38,10 +38,7 @@ const (
 func (Type) Choices() []string { return scaffold.Strings([]Type{Build, Test, Deploy, Complete}) }
 
 // Language is a language that the pipelines serve.
-type Language scaffold.Language
-
-// Choices implements tool.Choices.
-func (Language) Choices() []string { return scaffold.Strings(scaffold.Core()) }
+type Language = scaffold.CoreLanguage
 
 // Branch is the name of a branch, or the start of several with a final *.
 type Branch string

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"belay/internal/scaffold"
+	"belay/internal/scaffold/project"
 )
 
 //go:embed templates
@@ -36,6 +37,17 @@ func (e Ecosystem) canonical() Ecosystem {
 		return own
 	}
 	return e
+}
+
+// For returns the ecosystem that updates a package manager's files.
+func For(m project.Manager) Ecosystem {
+	switch m {
+	case project.Poetry:
+		return "pip"
+	case project.PNPM, project.Yarn:
+		return "npm"
+	}
+	return Ecosystem(m)
 }
 
 // Schedule is how often Dependabot looks for updates.

@@ -1,0 +1,178 @@
+// Package dockerfile generates a two-stage Dockerfile, whose image runs as user 10001 and needs no writable folder but /tmp.
+package dockerfile
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/project"
+	"belay/internal/scaffold/toolchain"
+	"belay/internal/scaffold/versions"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = scaffold.NewTemplates(files)
+
+// defaultPort is for an application whose code names none.
+const defaultPort = 8080
+
+// Command is one line of shell.
+type Command string
+
+// Check implements tool.Checker.
+func (Command) Check(text string) (string, error) {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", errors.New("want one line of printable characters")
+	}
+	return text, nil
+}
+
+// Options are the arguments of generate_dockerfile that say what the application is.
+type Options struct {
+	Language scaffold.CoreLanguage `json:"language" help:"language of the application; without one, that of the project's files"`
+	Manager  project.Manager       `json:"package_manager" help:"package manager to use in place of the one that the project's files show"`
+	Port     int                   `json:"port" help:"port on which it listens; without one, that which its code names, else 8080" min:"1" max:"65535"`
+	Command  Command               `json:"command" help:"what starts it, in place of what its files show; for Go and Rust, the arguments of its binary" max:"512"`
+	scaffold.Context
+}
+
+// App is the application that an image holds.
+type App struct {
+	toolchain.Toolchain
+	Service project.Service
+	Port    int
+	command Command
+}
+
+// Managers returns the chosen manager as a list.
+func (o Options) Managers() []project.Manager {
+	if o.Manager == "" {
+		return nil
+	}
+	return []project.Manager{o.Manager}
+}
+
+// Find returns the application at the root of a repository.
+func Find(o Options, repo *project.Repo) (App, error) {
+	language := scaffold.Language(o.Language)
+	if found := repo.AtRoot(); language == "" && len(found) > 0 {
+		language = found[0].Language
+	} else if language == "" {
+		return App{}, nothingAtRoot(repo)
+	}
+	if err := project.Unused(o.Managers(), []scaffold.Language{language}); err != nil {
+		return App{}, err
+	}
+	set, err := repo.Versions()
+	if err != nil {
+		return App{}, err
+	}
+	part, err := repo.Part(language, o.Managers(), set)
+	if err != nil {
+		return App{}, err
+	}
+	if part.Dir != "." {
+		return App{}, fmt.Errorf(`the %s project is in %s/: set argument "path" to that folder`, language, part.Dir)
+	}
+	app := App{Toolchain: toolchain.For(part), Service: part.Service(), command: o.Command}
+	app.Port = cmp.Or(o.Port, app.Service.Port, defaultPort)
+	return app, nil
+}
+
+func nothingAtRoot(repo *project.Repo) error {
+	var dirs []string
+	for _, p := range repo.Parts() {
+		dirs = append(dirs, p.Dir)
+	}
+	if dirs != nil {
+		return fmt.Errorf(`the folder holds no project of its own: set argument "path" to one of %s`, strings.Join(scaffold.Unique(dirs), ", "))
+	}
+	return fmt.Errorf(`no project was found in the folder: set argument "language" to one of %s`, strings.Join(scaffold.Strings(scaffold.Core()), ", "))
+}
+
+// stages is what the template sees.
+type stages struct {
+	App
+	// Cached is the folder of downloads that builds share. Early runs before the source is copied, and Late after.
+	Cached      string
+	BuildEnv    []string
+	Early, Late []string
+	// Final is the image that runs. Copies are pairs of a path in the first stage and one in that image.
+	Final  string
+	Copies [][2]string
+	Env    []string
+	// Entrypoint and Cmd are argument lists.
+	Entrypoint, Cmd []string
+	// guessed says that nothing in the project showed how it starts.
+	guessed bool
+}
+
+// Generate returns the Dockerfile and .dockerignore. The artifact is a JSON object from name to text.
+func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
+	app, err := Find(o, repo)
+	if err != nil {
+		return scaffold.Output{}, err
+	}
+	out := app.Files()
+	out.Notes = append(out.Notes, repo.Notes...)
+	return out, nil
+}
+
+// Files returns the Dockerfile and .dockerignore.
+func (a App) Files() scaffold.Output {
+	s := stages{App: a, Cached: "/var/cache/" + string(a.Manager), Env: []string{"HOME=/tmp", fmt.Sprint("PORT=", a.Port)}}
+	s.BuildEnv = []string{a.Cache.Variable + "=" + a.Cache.Prefix + s.Cached}
+	if a.command != "" {
+		s.Cmd = project.ShellCommand(string(a.command))
+	}
+	map[versions.Tool]func(){versions.Python: s.python, versions.Node: s.node, versions.Go: s.golang, versions.Rust: s.rust, versions.Java: s.java}[a.Tool]()
+	if a.Manifests == nil {
+		s.Early, s.Late = nil, slices.Concat(s.Early, s.Late)
+	}
+	out := scaffold.Bundle(
+		scaffold.File{Path: "Dockerfile", Text: templates.Render("dockerfile", s)},
+		scaffold.File{Path: ".dockerignore", Text: templates.Render("dockerignore", s)},
+	)
+	from := "The application must listen on it, on all addresses; $PORT holds it."
+	if a.Port == a.Service.Port {
+		from = a.Service.PortFile + " names it."
+	}
+	if a.Service.Site == "" {
+		out.Notes = []string{fmt.Sprintf("The port is %d. %s", a.Port, from)}
+	}
+	if s.guessed {
+		out.Notes = append(out.Notes, "No entry point was found, so the image runs: "+strings.Join(slices.Concat(s.Entrypoint, s.Cmd), " "))
+	}
+	if s.guessed && s.Entrypoint == nil {
+		out.Suggest(scaffold.Suggestion{Argument: "command", Why: "the image must know what to start", Category: scaffold.Specificity, Confidence: scaffold.High})
+	}
+	if a.Service.Port == 0 && a.Service.Site == "" && a.Port == defaultPort {
+		out.Suggest(scaffold.Suggestion{Argument: "port", Value: 3000, Why: "the code names none, so 8080 is assumed", Cues: []string{"port"}})
+	}
+	return out
+}
+
+// Exec returns arguments in the form that starts no shell, and in which Docker expands nothing.
+func (stages) Exec(arguments []string) string {
+	quoted := make([]string, len(arguments))
+	for i, a := range arguments {
+		quoted[i] = scaffold.JSON(a)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// Run returns the instruction that runs commands with the cache.
+func (s stages) Run(commands []string) string {
+	return "RUN --mount=type=cache,target=" + s.Cached + " \\\n    " + strings.Join(commands, " \\\n && ")
+}
+
+// Lines returns an instruction's words, one a line.
+func (stages) Lines(words []string) string { return strings.Join(words, " \\\n    ") }
