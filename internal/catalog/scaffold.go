@@ -3,14 +3,15 @@ package catalog
 import (
 	"context"
 	"os"
+	"slices"
 
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/dependabot"
 	"belay/internal/tool"
 )
 
-func scaffoldTools(Env) []tool.Tool {
-	return append(deployTools(), dependabotTool())
+func scaffoldTools(env Env) []tool.Tool {
+	return slices.Concat(projectTools(confined(env)), deployTools(), []tool.Tool{dependabotTool(), workflowAuditTool(), preflightTool()})
 }
 
 // Kind is a generator as a subcommand of `belay scaffold`.
@@ -21,11 +22,13 @@ type Kind struct {
 	Dir string
 	// Output, if set, is the file or folder that --output stands for.
 	Output string
+	// InProject says that the files go into the folder of the argument path, unless told.
+	InProject bool
 }
 
 // Kinds lists the subcommands of `belay scaffold`.
 func Kinds() []Kind {
-	return append(deployKinds(), Kind{Name: "dependabot", Tool: dependabotTool(), Output: ".github/dependabot.yml"})
+	return slices.Concat(projectKinds(), deployKinds(), []Kind{{Name: "dependabot", Tool: dependabotTool(), Output: ".github/dependabot.yml"}})
 }
 
 // generatorOptions is any struct that embeds scaffold.Context.

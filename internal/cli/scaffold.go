@@ -194,6 +194,9 @@ func argumentWordings(p tool.Param) []string {
 // place returns the folder to write into, and the files with their paths inside it.
 func (r kindRun) place(generated []scaffold.File) (string, []scaffold.File) {
 	dir, replaced := ".", ""
+	if project, set := r.option("path"); set && r.kind.InProject {
+		dir = project
+	}
 	if output, set := r.option("output"); set && !r.cmd.Flags().Changed("output-dir") {
 		dir, replaced = output, r.kind.Output
 	} else if folder, set := r.option("output-dir"); set {

@@ -65,6 +65,21 @@ func Bundle(files ...File) Output {
 	return Output{Artifact: "{\n" + strings.Join(members, ",\n") + "\n}", Files: files}
 }
 
+// Join returns the Bundle of several outputs' files, by path, with their notes. Their suggestions name other tools' arguments, and are dropped.
+func Join(outputs ...Output) Output {
+	var files []File
+	var notes []string
+	for _, o := range outputs {
+		for _, f := range o.Files {
+			files = append(files, File{Path: f.Path, Text: f.Text})
+		}
+		notes = append(notes, o.Notes...)
+	}
+	joined := Bundle(files...)
+	joined.Notes = Unique(notes)
+	return joined
+}
+
 // JSON returns a value as indented JSON, with no final newline. It panics on a value that JSON cannot hold.
 func JSON(value any) string {
 	var b bytes.Buffer

@@ -16,6 +16,7 @@ import (
 // addPrompts offers the agents, each with the steps that the tools allow. Without audit they would have no facts.
 func addPrompts(s *mcp.Server, tools []tool.Tool) {
 	offered := tool.Names(tools)
+	addStart(s, offered)
 	if !slices.Contains(offered, "audit") {
 		return
 	}

@@ -14,17 +14,21 @@ import (
 func (p plan) advise(out *scaffold.Output) {
 	for _, t := range p.Toolchains {
 		out.Notes = append(out.Notes, t.Notes...)
+		if t.Dir != "." {
+			out.Notes = append(out.Notes, fmt.Sprintf("The %s steps run in %s/, the first such project found.", t.Title, t.Dir))
+		}
 		if !t.Found && len(p.Managers) == 0 && t.Tool != versions.Go && t.Tool != versions.Rust {
 			out.Notes = append(out.Notes, fmt.Sprintf(`No %s project was found here, so the steps use %s. For another, set argument "package_manager".`, t.Title, t.Manager))
 		}
 	}
-	if p.Kubernetes {
+	if p.Kubernetes && !p.withApp {
 		out.Notes = append(out.Notes, fmt.Sprintf("The pipeline reads k8s/, which must hold a Deployment named %s: generate_k8s_config (belay scaffold k8s) with the method %s writes it.", p.Name, p.Method))
 	}
+	if p.Deploys && !p.withApp && !p.repo.Folder(".").Has("Dockerfile") {
+		out.Notes = append(out.Notes, "The image is built from ./Dockerfile, which generate_dockerfile (belay scaffold dockerfile) writes.")
+	}
 	if p.Kubernetes && p.Deploys {
-		out.Notes = append(out.Notes, "It builds ./Dockerfile, which generate_dockerfile (belay scaffold dockerfile) writes. If the image is private, the cluster needs a pull secret.")
-	} else if p.Deploys && !p.repo.Folder(".").Has("Dockerfile") {
-		out.Notes = append(out.Notes, "An image is built and pushed once there is a ./Dockerfile, which generate_dockerfile (belay scaffold dockerfile) writes.")
+		out.Notes = append(out.Notes, "If the image is private, the cluster needs a pull secret.")
 	}
 	p.suggestLanguages(out)
 	p.suggestDeployment(out)

@@ -96,6 +96,14 @@ type Common struct {
 	Registry   Registry          `json:"registry" help:"where to push the image, such as registry.example.com/team; without one, ghcr.io for GitHub, the project's own for GitLab, and docker.io for Jenkins"`
 	Managers   []project.Manager `json:"package_manager" help:"package managers to use in place of those that the project's files show"`
 	scaffold.Context
+
+	withApp bool
+}
+
+// WithApp returns the options for a pipeline that is generated beside its Dockerfile and manifests.
+func (c Common) WithApp() Common {
+	c.withApp = true
+	return c
 }
 
 // plan is what a pipeline does, whatever runs it.

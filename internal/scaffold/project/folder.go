@@ -83,6 +83,9 @@ func (f Folder) Text(name string) string {
 
 // Text returns a file with Unix line ends.
 func (r *Repo) Text(name string) (string, error) {
+	if r.fsys == nil {
+		return "", fs.ErrNotExist
+	}
 	info, err := fs.Stat(r.fsys, name)
 	switch {
 	case err != nil:

@@ -98,7 +98,9 @@ type Part struct {
 type Repo struct {
 	// Notes say what could not be read.
 	Notes []string
-	fsys  fs.FS
+	// FolderName is the name of its root, if the caller knows it.
+	FolderName string
+	fsys       fs.FS
 }
 
 // Open returns a repository. With a nil file system it is empty.
@@ -150,7 +152,9 @@ func (r *Repo) find(wanted []kind, enough int) []Part {
 			r.Note("The folder %.80q was not searched: rename it with letters, digits and . _ - only.", dir)
 			continue
 		}
-		search(r.Folder(dir))
+		if inner := r.Folder(dir); !inner.Has(".git") { // another repository is not in this one's checkout
+			search(inner)
+		}
 	}
 	return parts
 }

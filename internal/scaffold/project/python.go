@@ -68,12 +68,30 @@ func readPython(p *Part) bool {
 	return true
 }
 
-// Discovers reports whether setuptools takes every folder at the top of a Python project for a package.
-func (p Part) Discovers() bool {
+// Discovered returns the packages, else the modules, of a Python project that leaves setuptools to find them at its top.
+// Setuptools takes any folder there for a package, and refuses to build once it sees two.
+func (p Part) Discovered() (packages, modules []string) {
 	var doc pyproject
 	p.decodeTOML("pyproject.toml", &doc)
 	backend, _ := doc.BuildSystem["build-backend"].(string)
-	return strings.HasPrefix(backend, "setuptools") && !p.Has("src", "setup.py", "setup.cfg") && doc.Tool.Setuptools["packages"] == nil && doc.Tool.Setuptools["py-modules"] == nil
+	told := p.Has("src", "setup.py", "setup.cfg") || doc.Tool.Setuptools["packages"] != nil || doc.Tool.Setuptools["py-modules"] != nil
+	if p.Language != scaffold.Python || !p.Package || told || backend != "" && !strings.HasPrefix(backend, "setuptools") {
+		return nil, nil
+	}
+	for _, src := range p.sources(".py") {
+		top, _, nested := strings.Cut(strings.TrimSuffix(src.path, ".py"), "/")
+		switch {
+		case !scaffold.Only(top, scaffold.Alphanumeric+"_") || slices.Contains([]string{"conftest", "noxfile", "manage", "scripts", "tools", "benchmarks"}, top):
+		case nested:
+			packages = append(packages, top)
+		default:
+			modules = append(modules, top)
+		}
+	}
+	if packages != nil {
+		return scaffold.Unique(packages), nil
+	}
+	return nil, modules
 }
 
 func pythonService(p Part) Service {

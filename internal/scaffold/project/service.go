@@ -85,7 +85,9 @@ func mentioned(manifest string, frameworks ...string) []string {
 	var found []string
 	for _, entry := range frameworks {
 		name, pkg, differs := strings.Cut(entry, "=")
-		if slices.ContainsFunc(words, func(w string) bool { return !differs && w == name || differs && (w == pkg || strings.HasPrefix(w, pkg+"/")) }) {
+		if slices.ContainsFunc(words, func(w string) bool {
+			return !differs && w == name || differs && (w == pkg || strings.HasPrefix(w, pkg+"/"))
+		}) {
 			found = append(found, name)
 		}
 	}

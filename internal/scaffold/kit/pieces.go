@@ -1,0 +1,153 @@
+package kit
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/ci"
+	"belay/internal/scaffold/dependabot"
+	"belay/internal/scaffold/gitops"
+	"belay/internal/scaffold/k8s"
+	"belay/internal/scaffold/project"
+	"belay/internal/scaffold/sre"
+)
+
+const (
+	dockerfilePiece   Piece = "dockerfile"
+	pipelinePiece     Piece = "ci"
+	dependabotPiece   Piece = "dependabot"
+	manifestsPiece    Piece = "k8s"
+	gitopsPiece       Piece = "gitops"
+	srePiece          Piece = "sre"
+	devcontainerPiece Piece = "devcontainer"
+)
+
+type piece struct {
+	name     Piece
+	generate func(kit) (scaffold.Output, error)
+}
+
+func pieces() []piece {
+	return []piece{
+		{dockerfilePiece, kit.dockerfile}, {pipelinePiece, kit.pipeline}, {dependabotPiece, kit.dependabot},
+		{manifestsPiece, kit.manifests}, {gitopsPiece, kit.gitops}, {srePiece, kit.sre}, {devcontainerPiece, kit.devcontainer},
+	}
+}
+
+func (k kit) dockerfile() (scaffold.Output, error) { return k.app.Files(), nil }
+
+// parts returns the application and the other code in the repository that a pipeline can drive.
+func (k kit) parts() []project.Part {
+	others := slices.DeleteFunc(k.repo.Parts(), func(p project.Part) bool {
+		if p.Foreign != "" && project.Toolchain(p.Language) != k.app.Tool {
+			k.repo.Note("The %s code in %s/ is left out, since it uses %s.", p.Language, p.Dir, p.Foreign)
+		}
+		return p.Foreign != "" || project.Toolchain(p.Language) == k.app.Tool
+	})
+	return append([]project.Part{k.app.Part}, others...)
+}
+
+func (k kit) pipeline() (scaffold.Output, error) {
+	c := ci.Common{Name: k.Name, Languages: ci.LanguagesOf(k.parts()), Method: scaffold.Kubectl, Branches: []ci.Branch{k.Branch}, Registry: k.Registry, Managers: k.Managers()}
+	if k.has(manifestsPiece) || k.repo.Folder(".").Has(k8s.Dir) {
+		c.Kubernetes, c.Method = true, k.Method
+	}
+	if k.has(dockerfilePiece) && k.has(manifestsPiece) {
+		c = c.WithApp()
+	}
+	return k.Platform.generate(c, ci.Complete, k.repo)
+}
+
+func (p Platform) generate(c ci.Common, kind ci.Type, repo *project.Repo) (scaffold.Output, error) {
+	switch p {
+	case GitLab:
+		return ci.GitLab(ci.GitLabOptions{Common: c, Type: kind}, repo)
+	case Jenkins:
+		return ci.Jenkins(ci.JenkinsOptions{Common: c, Type: ci.PipelineType(kind), SCM: ci.Git}, repo)
+	}
+	return ci.GitHub(ci.GitHubOptions{Common: c, Type: ci.WorkflowType(kind), Pin: true}, repo)
+}
+
+// CI returns a pipeline that lints and tests a project, for the platform that it uses. The name need not be a label.
+func CI(fsys fs.FS, name string) ([]scaffold.File, error) {
+	repo := project.Open(fsys)
+	parts := slices.DeleteFunc(repo.Parts(), func(p project.Part) bool { return p.Foreign != "" })
+	if len(parts) == 0 {
+		return nil, errors.New("no project was found in any of " + strings.Join(scaffold.Strings(scaffold.Core()), ", "))
+	}
+	c := ci.Common{Name: cmp.Or(project.Label(name), repo.Name()), Languages: ci.LanguagesOf(parts), Method: scaffold.Kubectl, Branches: []ci.Branch{"main"}}
+	out, err := platformOf(repo, repo.Origin()).generate(c, ci.Test, repo)
+	return out.Files, err
+}
+
+func (k kit) dependabot() (scaffold.Output, error) {
+	var updates []dependabot.Update
+	for _, p := range k.parts() {
+		updates = append(updates, dependabot.Update{Ecosystem: dependabot.For(p.Manager), Directory: dependabot.Directory(path.Join("/", p.Dir))})
+	}
+	if k.has(dockerfilePiece) || k.app.Has("Dockerfile") {
+		updates = append(updates, dependabot.Update{Ecosystem: "docker", Directory: "/"})
+	}
+	return dependabot.Config(updates, "weekly"), nil
+}
+
+// image is the one that the pipeline pushes, where that can be known. The pipeline replaces it either way.
+func (k kit) image() scaffold.Image {
+	owner, _, _ := strings.Cut(k.origin.Path, "/")
+	folder := ""
+	switch {
+	case k.Registry.Host() != string(k.Registry):
+		folder = string(k.Registry)
+	case k.Platform == GitHub && k.origin.Host == "github.com":
+		folder = cmp.Or(k.Registry, "ghcr.io").Folder(owner)
+	case k.Platform == GitLab && k.Registry == "" && k.origin.Host == "gitlab.com":
+		folder = "registry.gitlab.com/" + k.origin.Path
+	}
+	local := string(k.Name) + ":0.1.0"
+	return cmp.Or(checked[scaffold.Image](strings.ToLower(folder)+"/"+local), scaffold.Image(local))
+}
+
+func (k kit) manifests() (scaffold.Output, error) {
+	o := k8s.Options{Name: k.Name, Image: k.image(), Replicas: 2, Port: k.app.Port, Namespace: k.Namespace, Method: k.Method, Service: true, HealthPath: k.HealthPath}
+	if k.app.Language == scaffold.Java {
+		o.MemoryMiB = 768
+	}
+	out, err := k8s.Generate(o)
+	out.Notes = []string{"The manifests name " + string(o.Image) + ", and each deployment replaces it with the image of its commit."}
+	if k.Namespace != "default" && !k.has(gitopsPiece) {
+		out.Notes = append(out.Notes, "Before the first deployment: kubectl create namespace "+string(k.Namespace))
+	}
+	return out, err
+}
+
+func (k kit) gitops() (scaffold.Output, error) {
+	return gitops.Generate(gitops.Options{Name: k.Name, Method: gitops.Method(k.Method), Repo: k.Repo, Revision: gitops.Revision(k.Branch), Namespace: k.Namespace})
+}
+
+func (k kit) sre() (scaffold.Output, error) {
+	return sre.Generate(sre.Options{Name: k.Name, Namespace: k.Namespace})
+}
+
+func (k kit) devcontainer() (scaffold.Output, error) {
+	return scaffold.Output{}, nil // TODO
+}
+
+// packaging keeps a Python project building, which setuptools would refuse to do once it saw the kit's folders.
+func (k kit) packaging() scaffold.Output {
+	packages, modules := k.app.Discovered()
+	text := "[options]\npy_modules = " + strings.Join(modules, ", ") + "\n"
+	switch {
+	case !slices.ContainsFunc([]Piece{manifestsPiece, gitopsPiece, srePiece}, k.has) || packages == nil && modules == nil:
+		return scaffold.Output{}
+	case packages != nil:
+		text = "[options]\npackages = find_namespace:\n\n[options.packages.find]\ninclude = " + strings.Join(packages, "*, ") + "*\n"
+	}
+	out := scaffold.Single("setup.cfg", "# Without this, setuptools takes k8s/ and sre/ for packages, and refuses to build.\n"+text)
+	out.Notes = []string{"setup.cfg names the project's code, since setuptools would take the new folders for packages."}
+	return out
+}
