@@ -232,3 +232,15 @@ func TestStartPrompt(t *testing.T) {
 		}
 	}
 }
+
+func TestRemoteProfileReadsNoProject(t *testing.T) {
+	p := helloProject(t, "java-gradle")
+	p.env = []string{"DEVOPS_OS_PROFILE=remote"}
+	session := p.serve()
+	for tool, arguments := range map[string]string{"analyze_repo": `{}`, "generate_dockerfile": `{"path": "src"}`} {
+		text, _ := call(t, session, tool, arguments)
+		contains(t, text, "remote profile reads no project")
+	}
+	text, _ := call(t, session, "generate_gitlab_ci_pipeline", `{"languages": "java"}`)
+	contains(t, text, "mvn")
+}

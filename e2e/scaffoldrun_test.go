@@ -17,10 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
-	"github.com/moby/patternmatcher"
-	"github.com/moby/patternmatcher/ignorefile"
 )
 
 // Each project gets its kit. Then the workflow's steps run, and the Dockerfile's, and the result must answer on its port.
@@ -158,11 +157,10 @@ func replayDockerfile(r runner) *replayed {
 }
 
 func (r *replayed) copyContext(sources []string, app string) {
-	patterns, err := ignorefile.ReadAll(strings.NewReader(r.read(".dockerignore")))
-	must(r.t, err)
+	patterns := strings.Split(r.read(".dockerignore"), "\n")
 	must(r.t, filepath.WalkDir(r.dir, func(path string, e os.DirEntry, err error) error {
 		name, _ := filepath.Rel(r.dir, path)
-		ignored, _ := patternmatcher.MatchesOrParentMatches(name, patterns)
+		ignored := slices.ContainsFunc(patterns, func(p string) bool { return doublestar.MatchUnvalidated(p+"{,/**}", name) })
 		if err != nil || e.IsDir() || ignored || !slices.Contains(sources, ".") && !slices.Contains(sources, name) {
 			return err
 		}

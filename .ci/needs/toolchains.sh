@@ -4,4 +4,4 @@ command -v mvn >/dev/null || debian maven default-jdk-headless
 debian rsync
 once gradle conda gradle=9.3 openjdk=21
 once nginx conda nginx
-once gitlab npm_packages gitlab-ci-local@4.67.0
+once gitlab npm_packages gitlab-ci-local@4.75.1

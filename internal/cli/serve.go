@@ -59,6 +59,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if f.http.wanted() && f.allowed == nil {
 		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Shared })
 	}
+	if f.http.profile.value == "remote" {
+		tools = catalog.Remote(tools)
+	}
 	log, timeout := loggerAt(cmd, f.logLevel()), time.Duration(f.timeout.value)*time.Second
 	opts := server.Options{Tools: tools, Caller: tool.NewCaller(f.running.value, timeout, log), Root: f.root, Log: log}
 	opts.Caller.Queue, opts.Caller.MaxResponse = f.queued.value, f.responseMiB.value<<20
