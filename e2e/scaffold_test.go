@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -32,18 +31,6 @@ func (p *project) scaffold(args ...string) outcome {
 		p.t.Fatalf("scaffold %v: status %d: %s", args, out.status, out.stderr)
 	}
 	return out
-}
-
-// contents returns every file of the project.
-func (p *project) contents() map[string]string {
-	files := map[string]string{}
-	must(p.t, fs.WalkDir(os.DirFS(p.dir), ".", func(name string, e fs.DirEntry, err error) error {
-		if err == nil && e.Type().IsRegular() {
-			files[name] = p.read(name)
-		}
-		return err
-	}))
-	return files
 }
 
 type workflowJob struct {

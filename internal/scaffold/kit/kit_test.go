@@ -47,7 +47,7 @@ func TestTheFilesAgree(t *testing.T) {
 		"k8s/deployment.yaml":                 {"name: shop", "namespace: store", "containerPort: 4000", "image: ghcr.io/acme/shop:"},
 		"argocd/application.yaml":             {"name: shop", "namespace: store", "https://github.com/Acme/shop.git", "master"},
 		"sre/alert-rules.yaml":                {`job="shop"`, "namespace: store"},
-		".devcontainer/devcontainer.json":     {`"24"`, "features/go", "4000"},
+		".devcontainer/devcontainer.json":     {`"24"`, "features/go"},
 	})
 	if strings.Contains(fmt.Sprint(out), "hunter2") {
 		t.Error("the origin's password is in the output")

@@ -11,10 +11,12 @@ import (
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/ci"
 	"belay/internal/scaffold/dependabot"
+	"belay/internal/scaffold/devcontainer"
 	"belay/internal/scaffold/gitops"
 	"belay/internal/scaffold/k8s"
 	"belay/internal/scaffold/project"
 	"belay/internal/scaffold/sre"
+	"belay/internal/scaffold/toolchain"
 )
 
 const (
@@ -134,7 +136,22 @@ func (k kit) sre() (scaffold.Output, error) {
 }
 
 func (k kit) devcontainer() (scaffold.Output, error) {
-	return scaffold.Output{}, nil // TODO
+	current, err := k.repo.Versions()
+	if err != nil {
+		return scaffold.Output{}, err
+	}
+	o := devcontainer.Options{CICD: []devcontainer.CICDTool{"kubectl"}}
+	for _, l := range project.Languages(k.parts()) {
+		part, err := k.repo.Part(l, k.Managers(), current)
+		if err != nil {
+			return scaffold.Output{}, err
+		}
+		o.Add(l, toolchain.For(part).Version)
+		if l == scaffold.Java {
+			o.Build = []devcontainer.BuildTool{devcontainer.BuildTool(part.Manager)}
+		}
+	}
+	return devcontainer.Generate(o, current)
 }
 
 // packaging keeps a Python project building, which setuptools would refuse to do once it saw the kit's folders.
