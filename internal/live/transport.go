@@ -66,7 +66,11 @@ func withoutCredential(resp *http.Response, body io.Reader) io.Reader {
 	_, password, _ := resp.Request.BasicAuth()
 	for _, secret := range []string{credential, password} {
 		if len(secret) >= shortest {
-			body = &masker{from: body, secret: []byte(secret)}
+			mask := guard.Redacted
+			if strings.Contains(resp.Header.Get("Content-Type"), "protobuf") { // its lengths must hold, and guard drops the padding
+				mask += strings.Repeat("\x00", max(len(secret)-len(mask), 0))
+			}
+			body = &masker{from: body, secret: []byte(secret), mask: mask}
 		}
 	}
 	return body
@@ -76,6 +80,7 @@ func withoutCredential(resp *http.Response, body io.Reader) io.Reader {
 type masker struct {
 	from   io.Reader
 	secret []byte
+	mask   string
 	// held may end in the start of the secret. ready is free of it.
 	held, ready bytes.Buffer
 	err         error
@@ -91,7 +96,7 @@ func (m *masker) Read(p []byte) (int, error) {
 		m.held.Write(p[:n])
 		for i := bytes.Index(m.held.Bytes(), m.secret); i >= 0; i = bytes.Index(m.held.Bytes(), m.secret) {
 			m.ready.Write(m.held.Next(i + len(m.secret))[:i])
-			m.ready.WriteString(guard.Redacted)
+			m.ready.WriteString(m.mask)
 		}
 		keep := len(m.secret) - 1
 		if m.err != nil {

@@ -74,7 +74,7 @@ func TestMaskerAgreesWithReplaceAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, secret := rapid.StringMatching(`[ab]{0,40}`).Draw(t, "text"), rapid.StringMatching(`[ab]{1,5}`).Draw(t, "secret")
 		chunks := rapid.SampledFrom([]func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader}).Draw(t, "chunks")
-		got, err := io.ReadAll(&masker{from: chunks(strings.NewReader(text)), secret: []byte(secret)})
+		got, err := io.ReadAll(&masker{from: chunks(strings.NewReader(text)), secret: []byte(secret), mask: guard.Redacted})
 		if want := strings.ReplaceAll(text, secret, guard.Redacted); err != nil || string(got) != want {
 			t.Fatalf("got %q, %v, want %q", got, err, want)
 		}

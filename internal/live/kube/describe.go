@@ -1,0 +1,114 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"belay/internal/live"
+)
+
+// podEvents is the most events in a pod's description.
+const podEvents = 10
+
+type description struct {
+	Source
+	Name string `json:"name"`
+	state
+	Age             string                `json:"age"`
+	Workload        string                `json:"workload"`
+	Node            string                `json:"node,omitempty"`
+	IP              string                `json:"ip,omitempty"`
+	QoS             corev1.PodQOSClass    `json:"qos,omitempty"`
+	ServiceAccount  string                `json:"service_account,omitempty"`
+	Conditions      []corev1.PodCondition `json:"conditions,omitempty"`
+	Containers      []describedContainer  `json:"containers"`
+	Events          []eventRow            `json:"events"`
+	EventsTruncated int                   `json:"events_truncated,omitempty"`
+	Volumes         []corev1.Volume       `json:"volumes,omitempty"`
+	NodeSelector    map[string]string     `json:"node_selector,omitempty"`
+	Tolerations     []corev1.Toleration   `json:"tolerations,omitempty"`
+	Labels          map[string]string     `json:"labels,omitempty"`
+	Annotations     map[string]string     `json:"annotations,omitempty"`
+	Unchecked       []string              `json:"unchecked,omitempty"`
+}
+
+type describedContainer struct {
+	Name      string                `json:"name"`
+	Init      bool                  `json:"init,omitempty"`
+	Ephemeral bool                  `json:"ephemeral,omitempty"`
+	Ready     bool                  `json:"ready"`
+	Restarts  int32                 `json:"restarts"`
+	State     corev1.ContainerState `json:"state,omitzero"`
+	LastState corev1.ContainerState `json:"last_state,omitzero"`
+	*corev1.Container
+}
+
+// Describe returns what a pod is, how it fares, and its events.
+func (c *Cluster) Describe(ctx context.Context, namespace, name string) (json.RawMessage, error) {
+	in, err := c.single(namespace)
+	if err != nil {
+		return nil, err
+	}
+	var raw object
+	if err := c.fetch(ctx, pods(), in.Namespace, name, &raw); err != nil {
+		return nil, err
+	}
+	var original, pod corev1.Pod
+	if err := errors.Join(convert(raw, &original), convert(scrub(raw), &pod)); err != nil {
+		return nil, fmt.Errorf("the server sent a pod that cannot be read (%s): check the context", live.Text(err.Error(), live.MaxString))
+	}
+	d := description{
+		Source: in, Name: pod.Name, Age: age(pod.CreationTimestamp.Time), Workload: workloadOf(&pod),
+		Node: pod.Spec.NodeName, IP: pod.Status.PodIP, QoS: pod.Status.QOSClass, ServiceAccount: pod.Spec.ServiceAccountName,
+		Conditions: pod.Status.Conditions, Volumes: pod.Spec.Volumes, NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations,
+		Labels: pod.Labels, Annotations: pod.Annotations,
+	}
+	for _, m := range withEphemeral(&pod) {
+		for _, ended := range []*corev1.ContainerStateTerminated{m.status.State.Terminated, m.status.LastTerminationState.Terminated} {
+			if ended != nil { // its message is the program's own
+				ended.Message = withoutLiterals(&original, ended.Message)
+			}
+		}
+		ephemeral := slices.ContainsFunc(pod.Spec.EphemeralContainers, func(e corev1.EphemeralContainer) bool { return e.Name == m.Name })
+		d.Containers = append(d.Containers, describedContainer{
+			m.Name, m.init, ephemeral, m.status.Ready, m.status.RestartCount, m.status.State, m.status.LastTerminationState, m.Container,
+		})
+	}
+	d.state = stateOf(&pod)
+	rows := ranking[eventRow]{compare: warningsFirst}
+	err = each(ctx, c, listing{resource: events(), Selectors: EventFilter{Name: pod.Name}.selectors(), namespace: in.Namespace}, func(e *corev1.Event) {
+		if about := e.InvolvedObject; about.Kind == "Pod" && about.Name == pod.Name && (about.UID == "" || about.UID == pod.UID) {
+			row := rowOf(e)
+			row.Object, row.Message = "", withoutLiterals(&original, row.Message)
+			rows.add(row)
+		}
+	})
+	if err != nil {
+		d.Unchecked = []string{"its events were not read: " + err.Error()}
+	}
+	d.Events = append([]eventRow{}, rows.window()[:min(rows.total, podEvents)]...)
+	d.EventsTruncated = rows.total - len(d.Events)
+	return live.Object(d)
+}
+
+func convert(from, to any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, to)
+}
+
+// withEphemeral adds the containers that kubectl debug started, which have no say in the pod's health.
+func withEphemeral(pod *corev1.Pod) []member {
+	debug := corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: pod.Status.EphemeralContainerStatuses}}
+	for _, e := range pod.Spec.EphemeralContainers {
+		debug.Spec.Containers = append(debug.Spec.Containers, corev1.Container(e.EphemeralContainerCommon))
+	}
+	return slices.AppendSeq(slices.Collect(members(pod)), members(&debug))
+}

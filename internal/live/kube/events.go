@@ -1,0 +1,100 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"belay/internal/live"
+	"belay/internal/tool"
+)
+
+func events() resource { return builtin("v1", "Event") }
+
+type eventRow struct {
+	Namespace string `json:"namespace,omitempty"`
+	Type      string `json:"type"`
+	Reason    string `json:"reason"`
+	Object    string `json:"object,omitempty"`
+	Count     int    `json:"count"`
+	// Age is the time since it last happened.
+	Age     string `json:"age"`
+	Message string `json:"message"`
+
+	seen time.Time
+}
+
+// rowOf reads an event as either of the two event APIs wrote it.
+func rowOf(e *corev1.Event) eventRow {
+	row := eventRow{
+		Type: e.Type, Reason: e.Reason, Object: e.InvolvedObject.Kind + "/" + e.InvolvedObject.Name, Count: max(int(e.Count), 1), Message: e.Message,
+		seen: cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time),
+	}
+	if e.Series != nil {
+		row.Count, row.seen = int(e.Series.Count), e.Series.LastObservedTime.Time
+	}
+	row.Age = age(row.seen)
+	return row
+}
+
+func warningsFirst(a, b eventRow) int {
+	rank := func(row eventRow) int { return slices.Index([]string{corev1.EventTypeNormal}, row.Type) }
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), b.seen.Compare(a.seen))
+}
+
+// EventFilter narrows a list of events. Its zero value keeps all.
+type EventFilter struct {
+	// Kind and Name are those of the object that an event is about.
+	Kind, Name   string
+	WarningsOnly bool
+}
+
+func (f EventFilter) selectors() Selectors {
+	set := fields.Set{}
+	if f.Name != "" {
+		set["involvedObject.name"] = f.Name
+	}
+	if f.WarningsOnly {
+		set["type"] = corev1.EventTypeWarning
+	}
+	return Selectors{Fields: set.String()}
+}
+
+// Events lists events: warnings first, and then the newest.
+func (c *Cluster) Events(ctx context.Context, namespace string, f EventFilter, offset int) (tool.Page, error) {
+	in, err := c.scope(namespace)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	if f.Kind != "" {
+		r, err := c.resolve(ctx, f.Kind)
+		if err != nil {
+			return tool.Page{}, err
+		}
+		f.Kind = r.kind
+	}
+	f.Name = strings.TrimSpace(f.Name)
+	rows := ranking[eventRow]{offset: offset, compare: warningsFirst}
+	err = each(ctx, c, listing{resource: events(), Selectors: f.selectors(), namespace: in.Namespace}, func(e *corev1.Event) {
+		if f.Kind != "" && f.Kind != e.InvolvedObject.Kind {
+			return
+		}
+		row := rowOf(e)
+		if in.Namespace == Every {
+			row.Namespace = e.Namespace
+		}
+		rows.add(row)
+	})
+	if err == nil && rows.total == 0 {
+		err = c.confirm(ctx, in)
+	}
+	if err != nil {
+		return tool.Page{}, err
+	}
+	return live.Window(rows.window(), offset, rows.total, func(list live.List) any { return plainList{in, list} })
+}

@@ -1,0 +1,173 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"belay/internal/guard"
+	"belay/internal/live"
+	"belay/internal/rule"
+	"belay/internal/secret"
+	"belay/internal/tool"
+)
+
+const (
+	// maxLog is the most bytes of a log that are read at once.
+	maxLog = 4 << 20
+	// searchedLines is how many of the newest lines a pattern is tried on.
+	searchedLines = 10_000
+	// leadLines are read before those that are wanted, since they may name a credential that follows.
+	leadLines = 5
+)
+
+// LogQuery picks lines of a container's log.
+type LogQuery struct {
+	Pod, Container string
+	Previous       bool
+	// Since and Pattern may be zero.
+	Since   time.Duration
+	Pattern *regexp.Regexp
+	// Lines is how many of the newest are wanted, and Offset how many of those to skip.
+	Lines, Offset int
+}
+
+type lineRow struct {
+	Line string `json:"line"`
+}
+
+type logPage struct {
+	Source
+	Pod             string   `json:"pod"`
+	Container       string   `json:"container"`
+	OtherContainers []string `json:"other_containers,omitempty"`
+	Unchecked       []string `json:"unchecked,omitempty"`
+	live.List
+}
+
+// Logs returns the newest lines that fit, in the order in which they were written. Later pages go back in time.
+func (c *Cluster) Logs(ctx context.Context, namespace string, q LogQuery) (tool.Page, error) {
+	in, err := c.single(namespace)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	var pod corev1.Pod
+	if err := c.fetch(ctx, pods(), in.Namespace, q.Pod, &pod); err != nil {
+		return tool.Page{}, err
+	}
+	var names []string
+	for _, m := range withEphemeral(&pod) {
+		names = append(names, m.Name)
+	}
+	if q.Container = cmp.Or(strings.TrimSpace(q.Container), mainContainer(&pod)); !slices.Contains(names, q.Container) {
+		return tool.Page{}, rule.Unknown("container", q.Container, names)
+	}
+	lines, omitted, err := c.tail(ctx, &pod, q)
+	if e, ok := err.(*live.Error); ok && e.Status == http.StatusBadRequest { //nolint:errorlint // the client returns it bare
+		e.Remedy = "the container must have started, and for previous have restarted; describe_pod shows its state"
+	}
+	if err != nil {
+		return tool.Page{}, err
+	}
+	rows := make([]lineRow, len(lines))
+	for i, line := range lines {
+		rows[len(rows)-1-i] = lineRow{line}
+	}
+	others := notes(slices.DeleteFunc(names, func(name string) bool { return name == q.Container }))
+	return live.Page(rows, q.Offset, func(list live.List) any {
+		list.Rows = slices.Clone(list.Rows)
+		slices.Reverse(list.Rows)
+		return logPage{in, live.Text(pod.Name, live.MaxString), live.Text(q.Container, live.MaxString), others, omitted, list}
+	})
+}
+
+// mainContainer picks the one whose log is wanted: one that fails, else kubectl's choice.
+func mainContainer(pod *corev1.Pod) string {
+	chosen := ""
+	if len(pod.Spec.Containers) > 0 {
+		chosen = pod.Spec.Containers[0].Name
+	}
+	for m := range members(pod) {
+		if reason, _ := m.fault(); reason != "" && (m.status.RestartCount > 0 || m.status.State.Terminated != nil) {
+			return m.Name
+		}
+		if m.Name == pod.Annotations["kubectl.kubernetes.io/default-container"] {
+			chosen = m.Name
+		}
+	}
+	return chosen
+}
+
+// tail returns the wanted lines, masked and oldest first, and says what lies beyond them.
+func (c *Cluster) tail(ctx context.Context, pod *corev1.Pod, q LogQuery) (lines, omitted []string, err error) {
+	wanted := q.Lines + leadLines
+	if q.Pattern != nil {
+		wanted = searchedLines
+	}
+	log, asked, err := c.readLog(ctx, pod, q, wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The log is masked whole, since a private key spans lines, and before the search, which could otherwise guess a secret.
+	for line := range strings.Lines(guard.Mask(withoutLiterals(pod, log))) {
+		if line = strings.TrimSuffix(line, "\n"); q.Pattern == nil || q.Pattern.MatchString(guard.Mask(line)) {
+			lines = append(lines, line)
+		}
+	}
+	switch {
+	case len(lines) > q.Lines:
+		omitted = []string{fmt.Sprintf("there are older lines than these %d: raise lines to reach them", q.Lines)}
+	case asked < wanted:
+		omitted = []string{fmt.Sprintf("only the newest %d lines were read, as more would pass the limit of %d MiB", asked, maxLog>>20)}
+	case strings.Count(log, "\n") >= asked:
+		omitted = []string{fmt.Sprintf("only the newest %d lines were read", asked)}
+	}
+	return lines[max(len(lines)-q.Lines, 0):], omitted, nil
+}
+
+// readLog reads the newest lines. The server's own byte limit cuts off the end, so a log that reaches it is asked for again, with fewer lines.
+func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod, q LogQuery, lines int) (log string, asked int, err error) {
+	query := setOnly(map[string]string{"container": q.Container, "previous": strconv.FormatBool(q.Previous), "limitBytes": strconv.Itoa(maxLog)})
+	if q.Since > 0 {
+		query.Set("sinceSeconds", strconv.Itoa(int(math.Ceil(q.Since.Seconds()))))
+	}
+	for {
+		query.Set("tailLines", strconv.Itoa(lines))
+		var data []byte
+		err := c.api.Read(ctx, live.Request{Path: pods().path(pod.Namespace, pod.Name, "log"), Query: query, Accept: "*/*"}, func(body io.Reader) (err error) {
+			data, err = io.ReadAll(io.LimitReader(body, maxLog))
+			return err
+		})
+		// Masking the caller's own token shortens what arrives, so a log that nearly reaches the limit may have been cut too.
+		if err != nil || len(data) < maxLog/2 || lines == 1 {
+			return string(data), lines, err
+		}
+		lines = max(min(lines, bytes.Count(data, []byte("\n")))*2/5, 1)
+	}
+}
+
+// withoutLiterals cleans a text that a pod produced, and masks the credentials that are written in the pod's own env, however it quotes them.
+func withoutLiterals(pod *corev1.Pod, text string) string {
+	text = guard.Clean(text)
+	for m := range members(pod) {
+		for _, v := range m.Env {
+			isWord := !strings.ContainsFunc(v.Value, func(r rune) bool { return !unicode.IsLower(r) })
+			if len(v.Value) >= 8 && !isWord && secret.NamesSecret(v.Name) && secret.InField(v.Name, v.Value) {
+				text = strings.ReplaceAll(text, v.Value, guard.Redacted)
+			}
+		}
+	}
+	return text
+}

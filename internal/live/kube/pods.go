@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"belay/internal/live"
+	"belay/internal/tool"
+)
+
+func pods() resource { return builtin("v1", "Pod") }
+
+type podRow struct {
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	state
+	Age  string `json:"age"`
+	Node string `json:"node,omitempty"`
+
+	created time.Time
+}
+
+type podList struct {
+	Source
+	Total int `json:"total"`
+	// Unhealthy counts the pods that are neither ready nor completed. They are the first rows.
+	Unhealthy int `json:"unhealthy"`
+	live.List
+}
+
+// maxRemark is the most characters in a pod's message in a list, so that a full page fits.
+const maxRemark = live.MaxString
+
+// Pods lists pods, the least healthy first.
+func (c *Cluster) Pods(ctx context.Context, namespace string, s Selectors, offset int) (tool.Page, error) {
+	in, err := c.scope(namespace)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	unhealthy := 0
+	rows := ranking[podRow]{offset: offset, compare: func(a, b podRow) int {
+		return cmp.Or(cmp.Compare(a.health, b.health), cmp.Compare(b.Restarts, a.Restarts), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	}}
+	err = each(ctx, c, listing{resource: pods(), Selectors: s, namespace: in.Namespace}, func(pod *corev1.Pod) {
+		row := podRow{Name: pod.Name, state: stateOf(pod), Node: pod.Spec.NodeName, created: pod.CreationTimestamp.Time}
+		if in.Namespace == Every {
+			row.Namespace = pod.Namespace
+		}
+		if row.Message != "" {
+			row.Message = withoutLiterals(pod, row.Message)
+		}
+		if rows.add(row); row.health < restarted {
+			unhealthy++
+		}
+	})
+	if err == nil && rows.total == 0 {
+		err = c.confirm(ctx, in)
+	}
+	if err != nil {
+		return tool.Page{}, err
+	}
+	window := rows.window()
+	for i, row := range window {
+		window[i].Age, window[i].Message = age(row.created), live.Text(row.Message, maxRemark)
+	}
+	return live.Window(window, offset, rows.total, func(list live.List) any { return podList{in, rows.total, unhealthy, list} })
+}

@@ -1,0 +1,187 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"belay/internal/live"
+)
+
+// Bounds on what is read.
+const (
+	// pageObjects is how many objects are asked for at once, and maxPage the most bytes in an answer.
+	pageObjects = 500
+	maxPage     = 16 << 20
+	// maxScanned is the most bytes in a list that is read page by page, and maxKept in one that is held in memory.
+	maxScanned = 512 << 20
+	maxKept    = 64 << 20
+)
+
+const (
+	// Protobuf is several times cheaper than JSON, for the server too.
+	acceptProtobuf = "application/vnd.kubernetes.protobuf, application/json"
+	acceptTable    = "application/json;as=Table;g=meta.k8s.io;v=v1, application/json"
+	// acceptMetadata has no fallback, so that the server never sends the contents.
+	acceptMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+)
+
+var errNotAPI = errors.New("it is not the kind of object that was asked for")
+
+// resource is where a kind is served.
+type resource struct {
+	group, version, plural, kind string
+	clusterWide                  bool
+}
+
+// builtin returns a kind whose plural is regular. It lies in namespaces.
+func builtin(apiVersion, kind string) resource {
+	r := resource{version: apiVersion, kind: kind, plural: strings.ToLower(kind) + "s"}
+	if group, version, ok := strings.Cut(apiVersion, "/"); ok {
+		r.group, r.version = group, version
+	}
+	return r
+}
+
+func (r resource) groupVersion() schema.GroupVersion {
+	return schema.GroupVersion{Group: r.group, Version: r.version}
+}
+
+func (r resource) path(namespace string, below ...string) []string {
+	path := []string{"apis", r.group, r.version}
+	if r.group == "" {
+		path = []string{"api", r.version}
+	}
+	if !r.clusterWide && namespace != Every {
+		path = append(path, "namespaces", namespace)
+	}
+	return append(append(path, r.plural), below...)
+}
+
+// Selectors narrow a list on the server.
+type Selectors struct{ Labels, Fields string }
+
+// listing is a request for every object of a kind.
+type listing struct {
+	resource
+	Selectors
+	namespace, accept string
+	// limit replaces maxScanned.
+	limit int
+}
+
+// walk passes each page of a list to decode, which returns the token of the next and must keep no part of the page.
+func (c *Cluster) walk(ctx context.Context, l listing, decode func(page []byte) (string, error)) error {
+	namespaces := []string{l.namespace}
+	if l.clusterWide && c.allowed != nil {
+		return c.allowed.refuse(fmt.Sprintf("kind %s, which belongs to no namespace,", l.kind))
+	} else if l.namespace == Every && c.allowed != nil {
+		namespaces = c.allowed
+	}
+	var page bytes.Buffer
+	size, limit, read := pageObjects, cmp.Or(l.limit, maxScanned), 0
+	for _, namespace := range namespaces {
+		for token, more := "", true; more; {
+			query := setOnly(map[string]string{"limit": strconv.Itoa(size), "continue": token, "labelSelector": l.Labels, "fieldSelector": l.Fields})
+			err := c.api.Read(ctx, live.Request{Path: l.path(namespace), Query: query, Accept: l.accept, Limit: maxPage}, func(body io.Reader) (err error) {
+				page.Reset()
+				if _, err = page.ReadFrom(body); err == nil {
+					token, err = decode(page.Bytes())
+					more = token != ""
+				}
+				return err
+			})
+			switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+			case tooLarge && size > 1:
+				size = max(size/8, 1)
+			case err != nil:
+				return err
+			case more && token == query.Get("continue"):
+				return fmt.Errorf("the server sends the same page of %s again and again: check any proxy in front of it", l.plural)
+			default:
+				read += page.Len()
+			}
+			if read > limit {
+				return fmt.Errorf("the %s take more than the limit of %d MiB: narrow the call with a namespace or a selector", l.plural, limit>>20)
+			}
+		}
+	}
+	return nil
+}
+
+func setOnly(values map[string]string) url.Values {
+	query := url.Values{}
+	for key, value := range values {
+		if value != "" {
+			query.Set(key, value)
+		}
+	}
+	return query
+}
+
+// each visits the objects of a built-in kind, whose Go type is T.
+func each[T any](ctx context.Context, c *Cluster, l listing, visit func(*T)) error {
+	l.accept = acceptProtobuf
+	return c.walk(ctx, l, func(page []byte) (string, error) {
+		list, kind, err := scheme.Codecs.UniversalDeserializer().Decode(page, nil, nil)
+		if err != nil || kind.Kind != l.kind+"List" { // the library's error would quote the page
+			return "", errNotAPI
+		}
+		position, err := meta.ListAccessor(list)
+		if err != nil {
+			return "", err
+		}
+		return position.GetContinue(), meta.EachListItem(list, func(item runtime.Object) error {
+			typed, ok := any(item).(*T)
+			if !ok {
+				return errNotAPI
+			}
+			visit(typed)
+			return nil
+		})
+	})
+}
+
+// object is any Kubernetes object, as decoded JSON.
+type object = map[string]any
+
+func decodeJSON(from io.Reader, into any) error {
+	decoder := json.NewDecoder(from)
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+// get reads one object, and scrubs it.
+func (c *Cluster) get(ctx context.Context, r resource, namespace, name string) (object, error) {
+	var o object
+	err := c.fetch(ctx, r, namespace, name, &o)
+	return scrub(o), err
+}
+
+// fetch reads one object as it is.
+func (c *Cluster) fetch(ctx context.Context, r resource, namespace, name string, into any) error {
+	return c.api.Read(ctx, live.Request{Path: r.path(namespace, strings.TrimSpace(name)), Limit: maxPage}, func(body io.Reader) error {
+		data, err := io.ReadAll(body)
+		if err != nil {
+			return err
+		}
+		var head struct{ Kind string }
+		if json.Unmarshal(data, &head) != nil || head.Kind != r.kind {
+			return errNotAPI
+		}
+		return decodeJSON(bytes.NewReader(data), into)
+	})
+}
