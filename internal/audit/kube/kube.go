@@ -23,12 +23,16 @@ type objectRule = rule.Rule[*object]
 
 // Language returns the rules for Kubernetes manifests, Helm charts and Kustomize overlays.
 func Language() rule.Language {
-	rules := slices.Concat(containerRules(), hostRules(), confinementRules(), resourceRules(), workloadRules(),
-		availabilityRules(), networkRules(), roleRules(), bindingRules(), supplyRules(), kustomizeRules(), apiRules())
+	rules := allRules()
 	return rule.Language{
 		Name: "Kubernetes", Rules: rule.Describe(rules), Examples: []fs.FS{examples},
 		Audit: func(run *rule.Run) { audit(run, rules) },
 	}
+}
+
+func allRules() []objectRule {
+	return slices.Concat(containerRules(), hostRules(), confinementRules(), resourceRules(), workloadRules(),
+		availabilityRules(), networkRules(), roleRules(), bindingRules(), supplyRules(), kustomizeRules(), apiRules())
 }
 
 func audit(run *rule.Run, rules []objectRule) {

@@ -9,6 +9,7 @@ import (
 
 	discoveryv2 "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
 	"belay/internal/audit/render/apitypes"
@@ -53,7 +54,7 @@ func (c *Cluster) discover(ctx context.Context, root string, d *directory) error
 	}
 	for _, group := range groups.Groups {
 		for _, version := range group.Versions {
-			d.add(lists[builtin(version.GroupVersion, "").groupVersion()])
+			d.add(lists[schema.GroupVersion{Group: group.Name, Version: version.Version}])
 		}
 	}
 	if answer.Kind == "APIVersions" {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -75,7 +76,7 @@ func (c *Cluster) Logs(ctx context.Context, namespace string, q LogQuery) (tool.
 		return tool.Page{}, rule.Unknown("container", q.Container, names)
 	}
 	lines, omitted, err := c.tail(ctx, &pod, q)
-	if e, ok := err.(*live.Error); ok && e.Status == http.StatusBadRequest { //nolint:errorlint // the client returns it bare
+	if e, ok := errors.AsType[*live.Error](err); ok && e.Status == http.StatusBadRequest {
 		e.Remedy = "the container must have started, and for previous have restarted; describe_pod shows its state"
 	}
 	if err != nil {
@@ -139,7 +140,7 @@ func (c *Cluster) tail(ctx context.Context, pod *corev1.Pod, q LogQuery) (lines,
 
 // readLog reads the newest lines. The server's own byte limit cuts off the end, so a log that reaches it is asked for again, with fewer lines.
 func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod, q LogQuery, lines int) (log string, asked int, err error) {
-	query := setOnly(map[string]string{"container": q.Container, "previous": strconv.FormatBool(q.Previous), "limitBytes": strconv.Itoa(maxLog)})
+	query := setOnly(map[string]string{"container": q.Container, "previous": strconv.FormatBool(q.Previous), "limitBytes": strconv.Itoa(2 * maxLog)})
 	if q.Since > 0 {
 		query.Set("sinceSeconds", strconv.Itoa(int(math.Ceil(q.Since.Seconds()))))
 	}
@@ -150,11 +151,10 @@ func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod, q LogQuery, line
 			data, err = io.ReadAll(io.LimitReader(body, maxLog))
 			return err
 		})
-		// Masking the caller's own token shortens what arrives, so a log that nearly reaches the limit may have been cut too.
-		if err != nil || len(data) < maxLog/2 || lines == 1 {
+		if err != nil || len(data) < maxLog || lines == 1 {
 			return string(data), lines, err
 		}
-		lines = max(min(lines, bytes.Count(data, []byte("\n")))*2/5, 1)
+		lines = max(min(lines, bytes.Count(data, []byte("\n")))*2/3, 1)
 	}
 }
 

@@ -31,9 +31,6 @@ type podList struct {
 	live.List
 }
 
-// maxRemark is the most characters in a pod's message in a list, so that a full page fits.
-const maxRemark = live.MaxString
-
 // Pods lists pods, the least healthy first.
 func (c *Cluster) Pods(ctx context.Context, namespace string, s Selectors, offset int) (tool.Page, error) {
 	in, err := c.scope(namespace)
@@ -64,7 +61,7 @@ func (c *Cluster) Pods(ctx context.Context, namespace string, s Selectors, offse
 	}
 	window := rows.window()
 	for i, row := range window {
-		window[i].Age, window[i].Message = age(row.created), live.Text(row.Message, maxRemark)
+		window[i].Age, window[i].Message = age(row.created), live.Text(row.Message, live.MaxString) // short, so that a full page fits
 	}
 	return live.Window(window, offset, rows.total, func(list live.List) any { return podList{in, rows.total, unhealthy, list} })
 }

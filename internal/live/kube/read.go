@@ -47,13 +47,10 @@ type resource struct {
 	clusterWide                  bool
 }
 
-// builtin returns a kind whose plural is regular. It lies in namespaces.
+// builtin returns a well-known kind that lies in namespaces.
 func builtin(apiVersion, kind string) resource {
-	r := resource{version: apiVersion, kind: kind, plural: strings.ToLower(kind) + "s"}
-	if group, version, ok := strings.Cut(apiVersion, "/"); ok {
-		r.group, r.version = group, version
-	}
-	return r
+	guess, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(apiVersion, kind))
+	return resource{group: guess.Group, version: guess.Version, plural: guess.Resource, kind: kind}
 }
 
 func (r resource) groupVersion() schema.GroupVersion {
@@ -162,13 +159,6 @@ func decodeJSON(from io.Reader, into any) error {
 	decoder := json.NewDecoder(from)
 	decoder.UseNumber()
 	return decoder.Decode(into)
-}
-
-// get reads one object, and scrubs it.
-func (c *Cluster) get(ctx context.Context, r resource, namespace, name string) (object, error) {
-	var o object
-	err := c.fetch(ctx, r, namespace, name, &o)
-	return scrub(o), err
 }
 
 // fetch reads one object as it is.

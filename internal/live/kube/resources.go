@@ -117,11 +117,11 @@ func (c *Cluster) Resource(ctx context.Context, kind, namespace, name, field str
 	if isNamespace := r.kind == "Namespace" && r.group == ""; r.clusterWide && c.allowed != nil && (!isNamespace || !c.allowed.has(name)) {
 		return nil, c.allowed.refuse(fmt.Sprintf("%s %q", r.kind, live.Text(name, 80)))
 	}
-	o, err := c.get(ctx, r, in.Namespace, name)
-	if err != nil {
+	var o object
+	if err := c.fetch(ctx, r, in.Namespace, name, &o); err != nil {
 		return nil, err
 	}
-	part, err := descend(o, strings.Trim(field, ". "))
+	part, err := descend(scrub(o), strings.Trim(field, ". "))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,233 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"belay/internal/live"
+	"belay/internal/tool"
+)
+
+const (
+	// grace is how long a pod may take to start or stop before that is a problem in itself.
+	grace = 5 * time.Minute
+	// recent is how long a failure still counts against a pod that is ready again, and oomMemory the same for an OOM kill.
+	recent    = 15 * time.Minute
+	oomMemory = 24 * time.Hour
+	// maxEvidence is the most characters in one piece of evidence, so that one problem cannot fill the page.
+	maxEvidence = 500
+	// quotedLogs is how many crashed containers have their last lines quoted, and quotedLines how many of those.
+	quotedLogs, quotedLines = 5, 5
+)
+
+// cause is a kind of problem. Causes come before their consequences, here and in the result.
+type cause int
+
+const (
+	missingConfigMap cause = iota
+	missingSecret
+	imagePull
+	oomKilled
+	crashLoop
+	containerError
+	unboundClaim
+	mountFailed
+	unschedulable
+	probeFailing
+	stuckRollout
+	noEndpoints
+	notReady
+	stuckPending
+	stuckTerminating
+	jobFailed
+	podFailed
+)
+
+func (c cause) describe() (name, help string) {
+	d := [...][2]string{
+		missingConfigMap: {"missing_configmap", "Create the ConfigMap or its key, correct the reference, or mark it optional."},
+		missingSecret:    {"missing_secret", "Create the Secret or its key, correct the reference, or mark it optional."},
+		imagePull:        {"image_pull", "Check the image's name and tag, and that imagePullSecrets gives access to its registry."},
+		oomKilled:        {"oom_killed", "Raise the memory limit, or lower the program's own heap or cache setting."},
+		crashLoop:        {"crash_loop", "Read why it exits: pod_logs_tail with previous."},
+		containerError:   {"container_error", "Correct the container's command, security context or mounts, as the evidence says."},
+		unboundClaim:     {"unbound_claim", "Check that the storage class exists and that its provisioner runs, or supply a volume that matches."},
+		mountFailed:      {"mount_failed", "Check the volume's claim and driver, and whether another node still holds it."},
+		unschedulable:    {"unschedulable", "Lower the requests, relax the selector, affinity or tolerations, or add a node that fits."},
+		probeFailing:     {"probe_failing", "Check the probe's path, port and timeout against what the program serves, and read its log."},
+		stuckRollout:     {"stuck_rollout", "Mend what stops the new pods, or roll back."},
+		noEndpoints:      {"no_endpoints", "Make the selector match the pods' labels, and get those pods ready."},
+		notReady:         {"not_ready", "Read its conditions and events with describe_pod, and check its node."},
+		stuckPending:     {"stuck_pending", "Read its events with describe_pod, and the log of any init container that is still running."},
+		stuckTerminating: {"stuck_terminating", "Check its node, and the controller behind each finalizer."},
+		jobFailed:        {"job_failed", "Read the log of its last pod."},
+		podFailed:        {"pod_failed", "Read its log and its node's conditions, then delete it."},
+	}[c]
+	return d[0], d[1]
+}
+
+// problem is one fault of one object. The pods of a workload share theirs.
+type problem struct {
+	Cause  string `json:"cause"`
+	Object string `json:"object"`
+	// Pod is the first of the Pods that have it, and the one that the evidence is about.
+	Pod       string   `json:"pod,omitempty"`
+	Pods      int      `json:"pods,omitempty"`
+	Container string   `json:"container,omitempty"`
+	Message   string   `json:"message"`
+	Evidence  []string `json:"evidence"`
+	Help      string   `json:"help"`
+
+	cause cause
+	pod   *corev1.Pod
+	// previous says that the run which failed is not the container's present one.
+	previous bool
+}
+
+// diagnosis gathers the problems of a snapshot.
+type diagnosis struct {
+	*snapshot
+	problems []*problem
+	// shared finds a problem by its cause, object and subject.
+	shared map[[3]string]*problem
+	// troubled holds the pods that have a problem.
+	troubled map[*corev1.Pod]bool
+	counted  map[podProblem]bool
+	// settled holds the Jobs whose failed pods no longer matter.
+	settled map[string]bool
+}
+
+type podProblem struct {
+	*corev1.Pod
+	*problem
+}
+
+// report records a problem. The subject tells it from others of the same cause and object.
+func (d *diagnosis) report(c cause, object, subject, message string, evidence ...string) *problem {
+	name, help := c.describe()
+	key := [3]string{name, object, subject}
+	if d.shared[key] == nil {
+		d.shared[key] = &problem{Cause: name, Object: object, Message: message, Evidence: evidence, Help: help, cause: c}
+		d.problems = append(d.problems, d.shared[key])
+	}
+	return d.shared[key]
+}
+
+// blame records a problem of a pod under its workload.
+func (d *diagnosis) blame(pod *corev1.Pod, c cause, subject, message string, evidence ...string) *problem {
+	p := d.report(c, workloadOf(pod), subject, message, evidence...)
+	if p.pod == nil {
+		p.pod, p.Pod = pod, pod.Name
+	}
+	if !d.counted[podProblem{pod, p}] {
+		p.Pods++
+	}
+	d.troubled[pod], d.counted[podProblem{pod, p}] = true, true
+	return p
+}
+
+type podCount struct {
+	Total     int `json:"total"`
+	Ready     int `json:"ready"`
+	Completed int `json:"completed"`
+	// Changing counts those that are starting or stopping, and have not yet taken too long.
+	Changing int `json:"changing"`
+}
+
+type diagnosisPage struct {
+	Source
+	Pods      podCount `json:"pods"`
+	Unchecked []string `json:"unchecked"`
+	live.List
+}
+
+// Diagnose says what is wrong in a namespace, and on what evidence.
+func (c *Cluster) Diagnose(ctx context.Context, namespace string, offset int) (tool.Page, error) {
+	in, err := c.single(namespace)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	s, err := c.snapshot(ctx, in.Namespace)
+	if err == nil && len(s.pods) == 0 {
+		err = c.confirm(ctx, in)
+	}
+	if err != nil {
+		return tool.Page{}, err
+	}
+	d := &diagnosis{snapshot: s, shared: map[[3]string]*problem{}, troubled: map[*corev1.Pod]bool{}, counted: map[podProblem]bool{}}
+	missing := c.lookup(ctx, in.Namespace, s.failed)
+	count := podCount{Total: len(s.pods)}
+	d.examineJobs()
+	for _, pod := range s.pods {
+		d.examine(pod, missing)
+		switch health := stateOf(pod).health; {
+		case health == completed:
+			count.Completed++
+		case health >= restarted:
+			count.Ready++
+		case !d.troubled[pod] && health != dead:
+			count.Changing++
+		}
+	}
+	d.examineRollouts()
+	d.examineServices()
+	d.examineClaims()
+	slices.SortStableFunc(d.problems, func(a, b *problem) int {
+		return cmp.Or(cmp.Compare(a.cause, b.cause), cmp.Compare(b.Pods, a.Pods), cmp.Compare(a.Object, b.Object))
+	})
+	rows := oneOfEachFirst(d.problems)
+	c.complete(ctx, rows[min(offset, len(rows)):min(offset+live.MaxRows, len(rows))])
+	unchecked := notes(unread(s.failed, "so a problem that only they show may be missing"))
+	return live.Page(rows, offset, func(list live.List) any { return diagnosisPage{in, count, unchecked, list} })
+}
+
+// oneOfEachFirst moves up the first problem of each cause, so that a hundred of one kind cannot hide another.
+func oneOfEachFirst(sorted []*problem) []*problem {
+	var first, rest []*problem
+	for i, p := range sorted {
+		if i == 0 || p.cause != sorted[i-1].cause {
+			first = append(first, p)
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	return append(first, rest...)
+}
+
+// complete guards the evidence of the problems on a page, and adds the last words of containers that crashed.
+func (c *Cluster) complete(ctx context.Context, page []*problem) {
+	ctx, cancel := context.WithTimeout(ctx, 8*time.Second) // logs come from nodes, which may be down
+	defer cancel()
+	logs := 0
+	for _, p := range page {
+		evidence := []string{}
+		for _, said := range p.Evidence {
+			if p.pod != nil {
+				said = withoutLiterals(p.pod, said)
+			}
+			if said = strings.TrimSuffix(said, ": "); said != "" {
+				evidence = append(evidence, live.Text(said, maxEvidence))
+			}
+		}
+		if p.Evidence = evidence; p.cause != crashLoop || logs == quotedLogs {
+			continue
+		}
+		logs++
+		lines, _, err := c.tail(ctx, p.pod, LogQuery{Container: p.Container, Previous: p.previous, Lines: quotedLines})
+		if err != nil {
+			p.Evidence = append(p.Evidence, live.Text(fmt.Sprint("its log was not read: ", err), live.MaxString))
+		}
+		for _, line := range lines {
+			p.Evidence = append(p.Evidence, "log: "+live.Text(line, live.MaxString))
+		}
+	}
+}
+
+// within reports whether a time is less than a span ago. One that is not known may be.
+func within(span time.Duration, t time.Time) bool { return t.IsZero() || time.Since(t) < span }

@@ -1,0 +1,168 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// examine finds the problems of one pod.
+func (d *diagnosis) examine(pod *corev1.Pod, missing func(reference) bool) {
+	state := stateOf(pod)
+	switch {
+	case state.health == completed:
+		return
+	case state.health == dead:
+		d.examineDead(pod, state)
+		return
+	case pod.DeletionTimestamp != nil:
+		if !within(grace, pod.DeletionTimestamp.Time) {
+			d.blame(pod, stuckTerminating, "", "the pod should have ended "+age(pod.DeletionTimestamp.Time)+" ago",
+				fmt.Sprintf("node %q, finalizers %q", pod.Spec.NodeName, pod.Finalizers), quote(d.latest("Pod", pod, isWarning)))
+		}
+		return
+	}
+	for m := range members(pod) {
+		d.examineContainer(pod, m)
+	}
+	d.examineProbes(pod)
+	if scheduled := condition(pod, corev1.PodScheduled); pod.Spec.NodeName == "" || scheduled.Status == corev1.ConditionFalse {
+		if e := d.latest("Pod", pod, because("FailedScheduling")); e != nil || scheduled.Reason == corev1.PodReasonUnschedulable {
+			d.blame(pod, unschedulable, "", "no node can take the pod", cmp.Or(scheduled.Message, quote(e)))
+		}
+	}
+	if e := d.latest("Pod", pod, because("FailedMount", "FailedAttachVolume")); e != nil && state.Status == "Pending" && !hasStarted(pod) {
+		if !d.blameReference(pod, e.Message, quote(e)) {
+			d.blame(pod, mountFailed, "", "a volume cannot be mounted", quote(e))
+		}
+	}
+	d.examineReferences(pod, missing)
+	if !d.troubled[pod] && state.health < restarted {
+		d.examineUnexplained(pod, state)
+	}
+}
+
+func hasStarted(pod *corev1.Pod) bool {
+	for m := range members(pod) {
+		if m.status.State.Running != nil || m.status.State.Terminated != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// examineDead leaves the pod of a Job to the Job, which may have succeeded on a later try.
+func (d *diagnosis) examineDead(pod *corev1.Pod, state state) {
+	if name, ok := strings.CutPrefix(workloadOf(pod), "Job/"); ok && d.settled[name] {
+		return
+	}
+	for m := range members(pod) {
+		d.examineMemory(pod, m)
+	}
+	if !d.troubled[pod] {
+		d.blame(pod, podFailed, state.Status, "the pod has failed", state.Status+": "+state.Message)
+	}
+}
+
+// examineUnexplained covers a pod that is not ready, for no cause that is known.
+func (d *diagnosis) examineUnexplained(pod *corev1.Pod, state state) {
+	warning := d.latest("Pod", pod, isWarning)
+	since := cmp.Or(condition(pod, corev1.PodReady).LastTransitionTime.Time, pod.CreationTimestamp.Time)
+	switch {
+	case warning == nil && within(grace, since):
+	case pod.Status.Phase == corev1.PodPending:
+		d.blame(pod, stuckPending, "", "the pod has been pending for "+age(pod.CreationTimestamp.Time), state.Status+": "+state.Message, quote(warning))
+	default:
+		d.blame(pod, notReady, "", "the pod has not been ready for "+age(since), state.Ready+" containers are ready: "+state.Message, quote(warning))
+	}
+}
+
+func (d *diagnosis) examineContainer(pod *corev1.Pod, m member) {
+	reason, message := m.fault()
+	said := fmt.Sprintf("container %s is in %s: %s", m.Name, reason, message)
+	ended, previous := lastEnd(m)
+	flapping := !m.init && m.status.RestartCount >= 3 && ended != nil && !ended.FinishedAt.IsZero() && within(recent, ended.FinishedAt.Time)
+	switch {
+	case d.examineMemory(pod, m):
+	case strings.Contains(reason, "Image") || reason == "RegistryUnavailable":
+		refusal := d.latest("Pod", pod, func(e *corev1.Event) bool { return strings.HasPrefix(e.Message, "Failed to pull image") })
+		d.blame(pod, imagePull, m.Name, fmt.Sprintf("image %s cannot be pulled", m.Image),
+			said, quote(refusal), quote(d.latest("Pod", pod, because("FailedToRetrieveImagePullSecret")))).Container = m.Name
+	case reason == "CrashLoopBackOff" || reason != "" && m.status.State.Terminated != nil || reason == "" && flapping:
+		if reason == "" {
+			said = ""
+		}
+		p := d.blame(pod, crashLoop, m.Name, fmt.Sprintf("container %s keeps exiting, with %d restarts", m.Name, m.status.RestartCount), said, lastRun(ended))
+		if p.Container = m.Name; p.pod == pod {
+			p.previous = previous
+		}
+	case reason != "" && !d.blameReference(pod, message, said):
+		d.blame(pod, containerError, m.Name, fmt.Sprintf("container %s cannot be started", m.Name), said).Container = m.Name
+	}
+}
+
+// examineMemory reports whether the container was killed for want of memory.
+func (d *diagnosis) examineMemory(pod *corev1.Pod, m member) bool {
+	ended, _ := lastEnd(m)
+	if ended == nil || ended.Reason != "OOMKilled" || m.status.Ready && !within(oomMemory, ended.FinishedAt.Time) {
+		return false
+	}
+	limit := "it has no memory limit, so the node itself ran out"
+	if quantity, ok := m.Resources.Limits[corev1.ResourceMemory]; ok {
+		limit = "its memory limit is " + quantity.String()
+	}
+	d.blame(pod, oomKilled, m.Name, fmt.Sprintf("container %s ran out of memory, and has %d restarts", m.Name, m.status.RestartCount),
+		lastRun(ended), limit).Container = m.Name
+	reason, _ := m.fault()
+	return reason == "" || reason == "OOMKilled" || reason == "CrashLoopBackOff" // any other fault is a second one
+}
+
+// lastEnd returns how the container last ended, or nil, and whether that was in an earlier run.
+func lastEnd(m member) (ended *corev1.ContainerStateTerminated, previous bool) {
+	return cmp.Or(m.status.State.Terminated, m.status.LastTerminationState.Terminated), m.status.State.Terminated == nil
+}
+
+func lastRun(ended *corev1.ContainerStateTerminated) string {
+	if ended == nil {
+		return ""
+	}
+	when := ""
+	if !ended.FinishedAt.IsZero() {
+		when = " " + age(ended.FinishedAt.Time) + " ago"
+	}
+	return fmt.Sprintf("its last run ended%s with %s, exit code %d: %s", when, cmp.Or(ended.Reason, "no reason"), ended.ExitCode, ended.Message)
+}
+
+// examineProbes passes over the failures of a pod that was only slow to start.
+func (d *diagnosis) examineProbes(pod *corev1.Pod) {
+	ready, state := condition(pod, corev1.PodReady), stateOf(pod)
+	for _, probe := range []string{"Startup", "Liveness", "Readiness"} {
+		e := d.latest("Pod", pod, func(e *corev1.Event) bool { return e.Reason == "Unhealthy" && strings.HasPrefix(e.Message, probe) })
+		if e == nil || probe == "Readiness" && state.health == failing {
+			continue
+		}
+		row := rowOf(e)
+		goesOn := row.Count >= 3 && row.seen.After(ready.LastTransitionTime.Time) || probe == "Liveness" && state.Restarts > 0
+		if isReady(pod) && (!goesOn || !within(recent, row.seen)) {
+			continue
+		}
+		_, container, _ := strings.Cut(strings.TrimSuffix(e.InvolvedObject.FieldPath, "}"), "{")
+		d.blame(pod, probeFailing, probe+container, "the "+strings.ToLower(probe)+" probe fails",
+			quote(e), fmt.Sprintf("%s containers are ready, with %d restarts", state.Ready, state.Restarts)).Container = container
+	}
+}
+
+// claimsOf lists the claims that a pod mounts.
+func claimsOf(pod *corev1.Pod) []string {
+	var names []string
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim != nil {
+			names = append(names, v.PersistentVolumeClaim.ClaimName)
+		} else if v.Ephemeral != nil {
+			names = append(names, pod.Name+"-"+v.Name)
+		}
+	}
+	return names
+}

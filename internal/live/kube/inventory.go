@@ -1,0 +1,176 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"belay/internal/guard"
+	"belay/internal/live"
+)
+
+// audited is a kind that the rules judge, or look for around a workload.
+type audited struct {
+	resource
+	// needed names the rules that would draw a false conclusion if it could not be read.
+	needed string
+}
+
+// auditedKinds lists owners before what they own. A kind without a version is a custom one, read where it is installed.
+func auditedKinds() []audited {
+	const policy, selector = "k8s-network-policy k8s-network-policy-gap", "k8s-service-selector"
+	custom := func(group, kind string) resource { return resource{group: group, kind: kind} }
+	return []audited{
+		{builtin("apps/v1", "Deployment"), selector},
+		{builtin("apps/v1", "StatefulSet"), selector},
+		{builtin("apps/v1", "DaemonSet"), selector},
+		{builtin("batch/v1", "CronJob"), selector},
+		{custom("argoproj.io", "Rollout"), selector},
+		{builtin("apps/v1", "ReplicaSet"), selector},
+		{builtin("v1", "ReplicationController"), selector},
+		{builtin("batch/v1", "Job"), selector},
+		{pods(), selector},
+		{builtin("v1", "Service"), ""},
+		{builtin("networking.k8s.io/v1", "Ingress"), ""},
+		{builtin("networking.k8s.io/v1", "NetworkPolicy"), policy},
+		{custom("cilium.io", "CiliumNetworkPolicy"), policy},
+		{custom("cilium.io", "CiliumClusterwideNetworkPolicy"), policy},
+		{custom("crd.projectcalico.org", "NetworkPolicy"), policy},
+		{custom("crd.projectcalico.org", "GlobalNetworkPolicy"), policy},
+		{builtin("policy/v1", "PodDisruptionBudget"), "k8s-pdb"},
+		{builtin("autoscaling/v2", "HorizontalPodAutoscaler"), ""},
+		{builtin("v1", "LimitRange"), ""},
+	}
+}
+
+// identity is what ties a live object to its declaration.
+type identity struct{ kind, namespace, name, release string }
+
+// inventory holds live objects as the files that the audit reads.
+type inventory struct {
+	files fstest.MapFS
+	// objects holds whose each file is.
+	objects map[string]identity
+	// covered holds the UIDs of the objects whose pods have been judged.
+	covered map[string]bool
+	// folders holds a name for each namespace.
+	folders map[string]string
+	size    int
+
+	failed map[string]error
+	// unsound lists the rules whose findings cannot be trusted.
+	unsound []string
+}
+
+// inventory fails if the server does, or if no workload may be read.
+func (c *Cluster) inventory(ctx context.Context, namespace string) (*inventory, error) {
+	var d directory
+	if err := c.discover(ctx, "apis", &d); err != nil {
+		return nil, err
+	}
+	inv := &inventory{files: fstest.MapFS{}, objects: map[string]identity{}, covered: map[string]bool{}, folders: map[string]string{}, failed: map[string]error{}}
+	for _, kind := range auditedKinds() {
+		r := kind.resource
+		if r.version == "" {
+			installed := d.find(r.kind + "." + r.group)
+			if len(installed) == 0 {
+				continue
+			}
+			r = installed[0]
+		}
+		err := c.walk(ctx, listing{resource: r, namespace: namespace}, func(page []byte) (string, error) { return inv.addPage(r, page) })
+		switch status := live.Status(err); {
+		case inv.size > maxKept:
+			return nil, fmt.Errorf("the workloads take more than the limit of %d MiB: audit one namespace at a time", maxKept>>20)
+		case status == http.StatusForbidden || status == http.StatusNotFound || r.clusterWide && c.allowed != nil:
+			inv.failed[r.plural], inv.unsound = err, append(inv.unsound, strings.Fields(kind.needed)...)
+		case err != nil:
+			return nil, err
+		}
+	}
+	if err := inv.failed["pods"]; err != nil && inv.failed["deployments"] != nil {
+		return nil, err
+	}
+	slices.Sort(inv.unsound)
+	inv.unsound = slices.Compact(inv.unsound)
+	return inv, nil
+}
+
+func (inv *inventory) addPage(r resource, page []byte) (string, error) {
+	var list struct {
+		Kind     string
+		Metadata struct{ Continue string }
+		Items    []json.RawMessage
+	}
+	if json.Unmarshal(page, &list) != nil || !strings.HasSuffix(list.Kind, "List") {
+		return "", errNotAPI
+	}
+	for _, item := range list.Items {
+		if err := inv.add(r, item); err != nil || inv.size > maxKept {
+			return "", err
+		}
+	}
+	return list.Metadata.Continue, nil
+}
+
+// add passes over what a workload made from its template, since the template is judged.
+func (inv *inventory) add(r resource, item []byte) error {
+	var head struct {
+		Metadata struct {
+			Name, Namespace, UID string
+			Labels, Annotations  map[string]string
+			OwnerReferences      []struct{ UID string }
+		}
+	}
+	if err := json.Unmarshal(item, &head); err != nil {
+		return errNotAPI
+	}
+	m := head.Metadata
+	inv.covered[m.UID] = m.UID != "" && r.kind != "Pod"
+	made := slices.ContainsFunc(m.OwnerReferences, func(o struct{ UID string }) bool { return inv.covered[o.UID] })
+	if made && slices.Contains([]string{"Pod", "ReplicaSet", "Job"}, r.kind) {
+		return nil
+	}
+	var o object
+	if decodeJSON(bytes.NewReader(item), &o) != nil || o == nil {
+		return errNotAPI
+	}
+	o["apiVersion"], o["kind"] = r.groupVersion().String(), r.kind
+	delete(o, "status")
+	dropCopies(o)
+	data, err := json.MarshalIndent(cleaned(o), "", " ")
+	if err != nil {
+		return err
+	}
+	if inv.folders[m.Namespace] == "" { // a server's own text makes no safe path
+		inv.folders[m.Namespace] = fmt.Sprint("namespace", len(inv.folders))
+	}
+	name := fmt.Sprintf("%s/%d.json", inv.folders[m.Namespace], len(inv.files))
+	release := cmp.Or(m.Annotations["meta.helm.sh/release-name"], m.Labels["app.kubernetes.io/instance"])
+	inv.files[name], inv.objects[name] = &fstest.MapFile{Data: data}, identity{r.kind, m.Namespace, m.Name, release}
+	inv.size += len(data)
+	return nil
+}
+
+// cleaned drops the characters that JSON may hold and YAML, as which it is parsed, may not.
+func cleaned(value any) any {
+	switch v := value.(type) {
+	case object:
+		for key := range v {
+			v[key] = cleaned(v[key])
+		}
+	case []any:
+		for i := range v {
+			v[i] = cleaned(v[i])
+		}
+	case string:
+		return guard.Clean(v)
+	}
+	return value
+}

@@ -1,0 +1,123 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"belay/internal/audit"
+	"belay/internal/audit/engine"
+	kuberules "belay/internal/audit/kube"
+	"belay/internal/rule"
+	"belay/internal/tree"
+)
+
+// project is the repository that declares a cluster's workloads, audited.
+type project struct {
+	kuberules.Declared
+	// named holds declarations by kind and name, and charts by kind those whose name depends on a release.
+	named  map[[2]string][]kuberules.Declaration
+	charts map[string][]kuberules.Declaration
+	// shown holds the findings that no comment or setting switches off.
+	shown     map[ruleAt]engine.Finding
+	unchecked []engine.Unchecked
+	display   func(string) string
+	// containerName matches what a message about a Helm template leaves out.
+	containerName *regexp.Regexp
+}
+
+type ruleAt struct {
+	rule string
+	tree.Place
+}
+
+func openProject(ctx context.Context, dir string, all bool) (*project, error) {
+	found, err := audit.Request{Dir: dir, Within: []string{dir}}.Projects()
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(found[0].Root)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the project: %w", err)
+	}
+	defer root.Close()
+	p := &project{
+		named: map[[2]string][]kuberules.Declaration{}, charts: map[string][]kuberules.Declaration{}, shown: map[ruleAt]engine.Finding{},
+		display: found[0].Display, containerName: regexp.MustCompile(`container "[^"]*"`),
+	}
+	languages := slices.Clone(audit.Languages()) // the others do not run, but the settings may name their rules
+	for i, language := range languages {
+		if languages[i].Audit = func(*rule.Run) {}; language.Name == kuberules.Language().Name {
+			languages[i] = p.Language()
+		}
+	}
+	result, err := engine.Audit(ctx, found[0].Scan(ctx, root), engine.Options{Languages: languages, All: all, Display: p.display})
+	if err != nil {
+		return nil, err
+	}
+	p.unchecked = result.Unchecked
+	for _, f := range result.Findings {
+		if p.shown[ruleAt{f.Rule, f.Place}] = f; f.Rule == rule.ParseError().ID {
+			p.unchecked = append(p.unchecked, engine.Unchecked{File: f.File, Reason: f.Message})
+		}
+	}
+	for _, d := range p.Objects {
+		if key := [2]string{d.Kind, d.Name}; d.Chart == "" {
+			p.named[key] = append(p.named[key], d)
+		} else {
+			p.charts[d.Kind] = append(p.charts[d.Kind], d)
+		}
+	}
+	return p, nil
+}
+
+// declarations returns those that name the object's namespace, or else those that name none.
+func (p *project) declarations(id identity) []kuberules.Declaration {
+	var exact, open []kuberules.Declaration
+	for _, d := range p.named[[2]string{id.kind, id.name}] {
+		switch d.Namespace {
+		case id.namespace:
+			exact = append(exact, d)
+		case "":
+			open = append(open, d)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	for _, d := range p.charts[id.kind] {
+		if d.NamedIn(id.release, id.name) {
+			open = append(open, d)
+		}
+	}
+	return open
+}
+
+// locate gives a live finding the place where an audit of the project reports it, or else the head of
+// the object's declaration. It returns false if the project ignores that finding.
+func (p *project) locate(id identity, row *findingRow) bool {
+	declarations := p.declarations(id)
+	if row.Undeclared = declarations == nil; row.Undeclared {
+		return true
+	}
+	head := declarations[0].Head
+	row.File, row.Line, row.Drift = p.display(head.File.Path), head.Line(), strings.HasPrefix(row.Rule, "k8s-")
+	nameless := p.containerName.ReplaceAllString(row.Message, "container")
+	for _, d := range declarations {
+		for _, f := range d.Findings {
+			if f.Rule != row.Rule {
+				continue
+			}
+			row.Drift = false
+			if strings.HasPrefix(f.Message, row.Message) || strings.HasPrefix(f.Message, nameless) { // the origin of a value may follow
+				shown, ok := p.shown[ruleAt{f.Rule, f.Place}]
+				row.File, row.Line, row.Severity = shown.File, shown.Line, shown.Severity
+				return ok
+			}
+		}
+	}
+	return true
+}
