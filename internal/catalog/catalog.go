@@ -16,6 +16,8 @@ type Env struct {
 	Registry *config.Registry
 	// ReadOnly drops every tool, and every part of one, that changes anything.
 	ReadOnly bool
+	// Namespaces, if set, are all that the k8s toolset may read.
+	Namespaces []string
 }
 
 // Toolset is a group of tools that is switched on as one.

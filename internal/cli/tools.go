@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/catalog"
+	"belay/internal/live/kube"
 	"belay/internal/report"
 	"belay/internal/rule"
 	"belay/internal/tool"
@@ -23,16 +24,18 @@ import (
 
 // toolFlags choose the tools for serve, tools and call alike.
 type toolFlags struct {
-	toolsets []string
-	allowed  []string
-	readOnly bool
-	root     string
+	toolsets   []string
+	allowed    []string
+	namespaces []string
+	readOnly   bool
+	root       string
 }
 
 func addToolFlags(cmd *cobra.Command, toolsets []string) *toolFlags {
 	f := &toolFlags{}
 	cmd.Flags().StringSliceVar(&f.toolsets, "toolsets", toolsets, "the `LIST` of toolsets to offer, from "+strings.Join(catalog.Names(false), ", "))
 	cmd.Flags().StringSliceVar(&f.allowed, "allow-tools", nil, "offer only the tools in this `LIST`")
+	cmd.Flags().StringSliceVar(&f.namespaces, "namespaces", nil, "read only the Kubernetes namespaces in this `LIST` (also BELAY_NAMESPACES)")
 	cmd.Flags().BoolVar(&f.readOnly, "read-only", false, "drop every tool that changes anything")
 	cmd.Flags().StringVar(&f.root, "root", "", "the `FOLDER` that path arguments must stay inside (default: the project that the client names, else the working directory)")
 	return f
@@ -47,7 +50,27 @@ func (f *toolFlags) tools(cmd *cobra.Command) ([]tool.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.onlyAllowed(catalog.Env{Registry: registry, ReadOnly: f.readOnly})
+	namespaces, err := f.allowlist(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return f.onlyAllowed(catalog.Env{Registry: registry, ReadOnly: f.readOnly, Namespaces: namespaces})
+}
+
+// allowlist reads the variable itself, so that it binds call as it does serve.
+func (f *toolFlags) allowlist(cmd *cobra.Command) ([]string, error) {
+	if !cmd.Flags().Changed("namespaces") {
+		list := os.Getenv("BELAY_NAMESPACES")
+		if list == "" {
+			return nil, nil
+		}
+		f.namespaces = strings.Split(list, ",")
+	}
+	list, err := kube.NewAllowlist(f.namespaces)
+	if err != nil {
+		return nil, fmt.Errorf("--namespaces or BELAY_NAMESPACES: %w", err)
+	}
+	return list, nil
 }
 
 // onlyAllowed selects the toolsets, less what --allow-tools leaves out. A name that --read-only removes is no mistake.
