@@ -75,7 +75,7 @@ func k8sTools(env Env) []tool.Tool {
 		k8sTool(env, tool.Spec{
 			Name: "describe_pod", Title: "Describe a pod",
 			Doc: "Return one pod's conditions, containers (image, state, last exit, command, env, resources, probes), volumes and events, " +
-				"with credentials masked. get_resource returns any part that was cut.",
+				"with credentials masked. get_resource, with field, returns a part that was cut.",
 			Example: `{"namespace": "shop", "pod": "cart-0"}`,
 		}, func(ctx context.Context, c *kube.Cluster, a podArgs) (json.RawMessage, error) {
 			return c.Describe(ctx, a.Namespace, a.Pod)
@@ -110,7 +110,7 @@ func k8sTools(env Env) []tool.Tool {
 		k8sTool(env, tool.Spec{
 			Name: "get_resource", Title: "Get a Kubernetes resource",
 			Doc: "Return one object of any kind, with credentials masked. A Secret shows its keys, never its values. " +
-				"A large object is cut, with a mark at each place: field returns one part, and a list or text there comes as rows that continue at next_offset.",
+				"A large object is cut, with a mark at each place: field returns one part, in pages that continue at next_offset.",
 			Example: `{"kind": "Deployment", "namespace": "shop", "name": "cart"}`,
 		}, func(ctx context.Context, c *kube.Cluster, a getResourceArgs) (any, error) {
 			return c.Resource(ctx, a.Kind, a.Namespace, a.Name, a.Field, a.Offset)

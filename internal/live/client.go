@@ -37,6 +37,8 @@ type Server struct {
 	Transport http.RoundTripper
 	// Token, if set, is sent as a bearer token.
 	Token string
+	// Explain, if set, returns the explanation in the body of an error that is neither JSON nor text, or "".
+	Explain func(body []byte) string
 }
 
 // Client reads from one server. It is safe for concurrent use.

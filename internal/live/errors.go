@@ -95,7 +95,7 @@ func isHTML(resp *http.Response) bool {
 func (c *Client) rejection(resp *http.Response, body io.Reader) *Error {
 	status, said := resp.StatusCode, ""
 	if !isHTML(resp) {
-		said = reason(body)
+		said = c.reason(body)
 	}
 	answer := strings.TrimSuffix(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), said), ": ")
 	var e *Error
@@ -121,10 +121,13 @@ func (c *Client) rejection(resp *http.Response, body io.Reader) *Error {
 }
 
 // reason returns the explanation in the body of an error.
-func reason(body io.Reader) string {
+func (c *Client) reason(body io.Reader) string {
 	data, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // whatever arrived will do
 	var fields struct{ Message, Error string }
 	_ = json.Unmarshal(data, &fields) // plain text is quoted as it is
+	if c.server.Explain != nil {
+		fields.Message = cmp.Or(c.server.Explain(data), fields.Message)
+	}
 	return complaint(cmp.Or(fields.Message, fields.Error, string(data)))
 }
 

@@ -82,7 +82,7 @@ func connect(config *rest.Config, name string, allowed Allowlist) (*live.Client,
 		return nil, err
 	}
 	return live.NewClient(live.Server{
-		Name: "Kubernetes", URL: address.String(), Allow: allowed.permits, Transport: transport,
+		Name: "Kubernetes", URL: address.String(), Allow: allowed.permits, Transport: transport, Explain: statusMessage,
 		Address: fmt.Sprintf("the server of context %q in the kubeconfig", name), Credentials: fmt.Sprintf("the user of context %q in the kubeconfig", name),
 	})
 }

@@ -19,6 +19,7 @@ type description struct {
 	Source
 	Name string `json:"name"`
 	state
+	Unchecked       []string              `json:"unchecked,omitempty"`
 	Age             string                `json:"age"`
 	Workload        string                `json:"workload"`
 	Node            string                `json:"node,omitempty"`
@@ -34,7 +35,6 @@ type description struct {
 	Tolerations     []corev1.Toleration   `json:"tolerations,omitempty"`
 	Labels          map[string]string     `json:"labels,omitempty"`
 	Annotations     map[string]string     `json:"annotations,omitempty"`
-	Unchecked       []string              `json:"unchecked,omitempty"`
 }
 
 type describedContainer struct {
@@ -80,6 +80,7 @@ func (c *Cluster) Describe(ctx context.Context, namespace, name string) (json.Ra
 		})
 	}
 	d.state = stateOf(&pod)
+	d.Message = withoutLiterals(&original, d.Message)
 	rows := ranking[eventRow]{compare: warningsFirst}
 	err = each(ctx, c, listing{resource: events(), Selectors: EventFilter{Name: pod.Name}.selectors(), namespace: in.Namespace}, func(e *corev1.Event) {
 		if about := e.InvolvedObject; about.Kind == "Pod" && about.Name == pod.Name && (about.UID == "" || about.UID == pod.UID) {

@@ -33,7 +33,7 @@ func (d *diagnosis) examine(pod *corev1.Pod, missing func(reference) bool) {
 			d.blame(pod, unschedulable, "", "no node can take the pod", cmp.Or(scheduled.Message, quote(e)))
 		}
 	}
-	if e := d.latest("Pod", pod, because("FailedMount", "FailedAttachVolume")); e != nil && state.Status == "Pending" && !hasStarted(pod) {
+	if e := d.latest("Pod", pod, because("FailedMount", "FailedAttachVolume")); e != nil && state.health == changing && !hasStarted(pod) {
 		if !d.blameReference(pod, e.Message, quote(e)) {
 			d.blame(pod, mountFailed, "", "a volume cannot be mounted", quote(e))
 		}
@@ -94,7 +94,11 @@ func (d *diagnosis) examineContainer(pod *corev1.Pod, m member) {
 		if reason == "" {
 			said = ""
 		}
-		p := d.blame(pod, crashLoop, m.Name, fmt.Sprintf("container %s keeps exiting, with %d restarts", m.Name, m.status.RestartCount), said, lastRun(ended))
+		what := fmt.Sprintf("container %s keeps exiting, with %d restarts", m.Name, m.status.RestartCount)
+		if m.status.RestartCount == 0 {
+			what = fmt.Sprintf("container %s has exited with an error", m.Name)
+		}
+		p := d.blame(pod, crashLoop, m.Name, what, said, lastRun(ended))
 		if p.Container = m.Name; p.pod == pod {
 			p.previous = previous
 		}

@@ -14,14 +14,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"belay/internal/guard"
 	"belay/internal/live"
 	"belay/internal/rule"
-	"belay/internal/secret"
 	"belay/internal/tool"
 )
 
@@ -30,8 +28,8 @@ const (
 	maxLog = 4 << 20
 	// searchedLines is how many of the newest lines a pattern is tried on.
 	searchedLines = 10_000
-	// leadLines are read before those that are wanted, since they may name a credential that follows.
-	leadLines = 5
+	// leadLines are read before those that are wanted, since they may name a credential that follows, or start a private key.
+	leadLines = 60
 )
 
 // LogQuery picks lines of a container's log.
@@ -154,20 +152,6 @@ func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod, q LogQuery, line
 		if err != nil || len(data) < maxLog || lines == 1 {
 			return string(data), lines, err
 		}
-		lines = max(min(lines, bytes.Count(data, []byte("\n")))*2/3, 1)
+		lines = max(min(lines, bytes.Count(data, []byte("\n")))*2/3, lines/4, 1) // one huge line may be all that is in the way
 	}
-}
-
-// withoutLiterals cleans a text that a pod produced, and masks the credentials that are written in the pod's own env, however it quotes them.
-func withoutLiterals(pod *corev1.Pod, text string) string {
-	text = guard.Clean(text)
-	for m := range members(pod) {
-		for _, v := range m.Env {
-			isWord := !strings.ContainsFunc(v.Value, func(r rune) bool { return !unicode.IsLower(r) })
-			if len(v.Value) >= 8 && !isWord && secret.NamesSecret(v.Name) && secret.InField(v.Name, v.Value) {
-				text = strings.ReplaceAll(text, v.Value, guard.Redacted)
-			}
-		}
-	}
-	return text
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -101,6 +102,9 @@ func (c *Cluster) walk(ctx context.Context, l listing, decode func(page []byte) 
 				}
 				return err
 			})
+			if e, ok := errors.AsType[*live.Error](err); ok && e.Status == http.StatusForbidden && namespace == Every {
+				e.Remedy = "name one namespace, or grant read access across the cluster"
+			}
 			switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 			case tooLarge && size > 1:
 				size = max(size/8, 1)
@@ -150,6 +154,13 @@ func each[T any](ctx context.Context, c *Cluster, l listing, visit func(*T)) err
 			return nil
 		})
 	})
+}
+
+// statusMessage reads an error, which comes in protobuf if the request asked for that.
+func statusMessage(body []byte) string {
+	var status metav1.Status
+	_, _, _ = scheme.Codecs.UniversalDeserializer().Decode(body, nil, &status) // any other body leaves it empty
+	return status.Message
 }
 
 // object is any Kubernetes object, as decoded JSON.

@@ -4,11 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,6 +55,9 @@ func (c *Cluster) Resources(ctx context.Context, kind, namespace string, s Selec
 	if err != nil {
 		return tool.Page{}, err
 	}
+	if r == pods() { // so that here too a cap never hides the broken one
+		return c.Pods(ctx, in.Namespace, s, offset)
+	}
 	var rows []object
 	total := 0
 	err = c.walk(ctx, listing{resource: r, Selectors: s, namespace: in.Namespace, accept: acceptTable}, func(page []byte) (string, error) {
@@ -101,65 +99,4 @@ func (t table) columns(row tableRow, withNamespace bool) object {
 		out["namespace"] = metadata.Namespace
 	}
 	return scrub(out)
-}
-
-type found struct {
-	Source
-	Object json.RawMessage `json:"object"`
-}
-
-// Resource returns an object, or the part of it at a dotted path. A text or a list at that path comes in pages.
-func (c *Cluster) Resource(ctx context.Context, kind, namespace, name, field string, offset int) (any, error) {
-	r, in, err := c.target(ctx, kind, namespace, c.single)
-	if err != nil {
-		return nil, err
-	}
-	if isNamespace := r.kind == "Namespace" && r.group == ""; r.clusterWide && c.allowed != nil && (!isNamespace || !c.allowed.has(name)) {
-		return nil, c.allowed.refuse(fmt.Sprintf("%s %q", r.kind, live.Text(name, 80)))
-	}
-	var o object
-	if err := c.fetch(ctx, r, in.Namespace, name, &o); err != nil {
-		return nil, err
-	}
-	part, err := descend(scrub(o), strings.Trim(field, ". "))
-	if err != nil {
-		return nil, err
-	}
-	wrap := func(list live.List) any { return plainList{in, list} }
-	switch v := part.(type) {
-	case []any:
-		return live.Page(v, offset, wrap)
-	case string:
-		var rows []lineRow
-		for line := range strings.Lines(v) {
-			rows = append(rows, lineRow{strings.TrimSuffix(line, "\n")})
-		}
-		return live.Page(rows, offset, wrap)
-	}
-	data, err := live.Object(part)
-	return found{in, data}, err
-}
-
-// descend follows a path such as spec.containers.0.env. A key may itself hold dots, so the longest that fits is taken.
-func descend(value any, path string) (any, error) {
-	for path != "" {
-		members, _ := value.(object)
-		if items, ok := value.([]any); ok {
-			members = object{}
-			for i, item := range items {
-				members[strconv.Itoa(i)] = item
-			}
-		}
-		key := path
-		for _, ok := members[key]; !ok; _, ok = members[key] {
-			dot := strings.LastIndexByte(key, '.')
-			if dot < 0 {
-				have := live.Text(strings.Join(slices.Sorted(maps.Keys(members)), ", "), 500)
-				return nil, fmt.Errorf("the object has no field %q at that place: it has %s", live.Text(key, 80), cmp.Or(have, "none"))
-			}
-			key = key[:dot]
-		}
-		value, path = members[key], strings.TrimPrefix(path[len(key):], ".")
-	}
-	return value, nil
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"belay/internal/guard"
 	"belay/internal/secret"
@@ -47,6 +50,9 @@ func scrubMap(parent string, m object) {
 		redactAll(m, "stringData")
 		redactAll(child(m, "metadata"), "annotations")
 	case "ConfigMap":
+		if owner := child(child(m, "metadata"), "labels"); owner["owner"] == "helm" || owner["OWNER"] == "TILLER" { // a packed release, with its Secrets
+			redactAll(m, "data")
+		}
 		for name, value := range child(m, "binaryData") {
 			child(m, "binaryData")[name] = fmt.Sprintf("(%d characters of base64, not shown)", len(fmt.Sprint(value)))
 		}
@@ -131,3 +137,24 @@ func scrubCommand(lists ...any) {
 }
 
 func isFlag(word string) bool { return strings.HasPrefix(word, "-") }
+
+// withoutLiterals cleans a text that a pod produced, and masks the credentials that are written in the pod's own env, however it quotes them.
+func withoutLiterals(pod *corev1.Pod, text string) string {
+	text = guard.Clean(text)
+	hide := func(literal string) {
+		if isWord := !strings.ContainsFunc(literal, func(r rune) bool { return !unicode.IsLower(r) }); len(literal) >= 8 && !isWord {
+			text = strings.ReplaceAll(text, literal, guard.Redacted)
+		}
+	}
+	for m := range members(pod) {
+		for _, v := range m.Env {
+			if secret.NamesSecret(v.Name) && secret.InField(v.Name, v.Value) {
+				hide(v.Value)
+			}
+			for _, s := range secret.Spans("", v.Value) { // such as the password in a URL
+				hide(v.Value[s.Start:s.End])
+			}
+		}
+	}
+	return text
+}

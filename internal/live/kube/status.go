@@ -76,7 +76,7 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 
 func isReady(pod *corev1.Pod) bool {
 	for m := range members(pod) {
-		if !m.init && !m.status.Ready {
+		if !m.init && m.status.Name != "" && !m.status.Ready {
 			return false
 		}
 	}
@@ -122,7 +122,7 @@ func stateOf(pod *corev1.Pod) state {
 	case scheduled.Status == corev1.ConditionFalse:
 		s.Status, s.Message, s.health = cmp.Or(scheduled.Reason, "Pending"), scheduled.Message, blocked
 	case pod.Status.Phase == corev1.PodPending || pod.Status.Phase == "":
-		s.Status, s.health = "Pending", changing
+		s.Status, s.health = progress(pod), changing
 	case !isReady(pod):
 		s.Status, s.Message, s.health = cmp.Or(pod.Status.Reason, "NotReady"), condition(pod, corev1.PodReady).Message, blocked
 	case s.Restarts > 0:
@@ -131,6 +131,22 @@ func stateOf(pod *corev1.Pod) state {
 		s.Status, s.health = "Running", running
 	}
 	return s
+}
+
+// progress says how far a pending pod has come.
+func progress(pod *corev1.Pod) string {
+	done := 0
+	for m := range members(pod) {
+		switch waiting := m.status.State.Waiting; {
+		case m.status.Name == "":
+		case m.init && m.status.State.Terminated == nil:
+			return fmt.Sprintf("Init:%d/%d", done, len(pod.Spec.InitContainers))
+		case waiting != nil && waiting.Reason != "":
+			return waiting.Reason
+		}
+		done++
+	}
+	return "Pending"
 }
 
 // workloadOf names what made a pod, going past a Deployment's ReplicaSet, or else the pod itself.

@@ -1,0 +1,228 @@
+package kube_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"belay/internal/catalog"
+	"belay/internal/config"
+	"belay/internal/live/livetest"
+	"belay/internal/server"
+	"belay/internal/tool"
+)
+
+type object = map[string]any
+
+// cluster is the fake or a real API server.
+type cluster interface {
+	// create stores an object with its status.
+	create(*testing.T, object)
+	SetLog(namespace, pod, container string, previous bool, text string)
+}
+
+func route(o object) (root, plural string) {
+	version := o["apiVersion"].(string)
+	guess, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(version, o["kind"].(string)))
+	if version == "v1" {
+		return "/api/v1", guess.Resource
+	}
+	return "/apis/" + version, guess.Resource
+}
+
+// load creates the namespaces of a YAML text that is laid out like testdata/cluster.yaml.
+func load(t *testing.T, c cluster, text string) {
+	t.Helper()
+	var namespaces map[string][]object
+	must(t, yaml.Unmarshal([]byte(text), &namespaces))
+	delete(namespaces, "parts")
+	ago := func(d time.Duration) string { return encode(time.Now().Add(-d).UTC().Format(time.RFC3339)) }
+	fill := strings.NewReplacer(`"NOW"`, ago(time.Minute), `"EARLIER"`, ago(2*time.Hour), `"HOSTILE"`, encode(livetest.Hostile()))
+	for namespace, objects := range decode[map[string][]object](t, fill.Replace(encode(namespaces))) {
+		c.create(t, object{"apiVersion": "v1", "kind": "Namespace", "metadata": object{"name": namespace}})
+		for _, o := range objects {
+			o["metadata"].(object)["namespace"] = namespace
+			if about, ok := o["involvedObject"].(object); ok {
+				about["namespace"] = namespace
+			}
+			c.create(t, o)
+		}
+	}
+}
+
+func fixture(t *testing.T) string {
+	data, err := os.ReadFile("testdata/cluster.yaml")
+	must(t, err)
+	return string(data)
+}
+
+// loadWithParts is load for a text that uses the fixture's anchors.
+func loadWithParts(t *testing.T, c cluster, text string) {
+	t.Helper()
+	parts, _, _ := strings.Cut(fixture(t), "\nshop:")
+	load(t, c, parts+text)
+}
+
+// agent is an MCP client that is connected to the k8s toolset in memory.
+type agent struct{ session *mcp.ClientSession }
+
+func connect(t *testing.T, limit time.Duration, namespaces ...string) agent {
+	t.Helper()
+	dir, err := filepath.Abs("testdata/project")
+	must(t, err)
+	registry := &config.Registry{Path: "registry.json", Projects: []config.Project{
+		{Name: "Shop", Path: dir, K8sContext: "test"}, {Name: "Lab", Path: t.TempDir(), K8sContext: "lab"}, {Name: "Empty", Path: t.TempDir()},
+	}}
+	tools, err := catalog.Select(catalog.Env{Registry: registry, ReadOnly: true, Namespaces: namespaces}, []string{"k8s"})
+	must(t, err)
+	log := slog.New(slog.DiscardHandler)
+	near, far := mcp.NewInMemoryTransports()
+	_, err = server.New(server.Options{Tools: tools, Caller: tool.NewCaller(100, limit, log), Log: log}).Connect(t.Context(), far, nil)
+	must(t, err)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)
+	must(t, err)
+	t.Cleanup(func() { _ = session.Close() })
+	return agent{session}
+}
+
+// patient is a time limit that no test reaches.
+const patient = 5 * time.Minute
+
+// try calls a tool, and holds whatever comes back to the promise: capped, inert and masked.
+func (a agent) try(t *testing.T, name, arguments string) (text string, failed bool) {
+	t.Helper()
+	result, err := a.session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	must(t, err)
+	text = result.Content[0].(*mcp.TextContent).Text
+	livetest.CheckResult(t, text)
+	if strings.Contains(text, "Q0FOQVJZ") {
+		t.Errorf("%s %s shows the canary in base64", name, arguments)
+	}
+	if !result.IsError {
+		equal(t, "the two forms", result.StructuredContent, decode[any](t, text))
+	}
+	return text, result.IsError
+}
+
+type answer struct {
+	Context, Namespace, Container string
+	Rows                          []object
+	Object                        object
+	Total, Unhealthy, Truncated   int
+	NextOffset                    int `json:"next_offset"`
+	Unchecked                     []string
+	Summary, Pods                 map[string]int
+
+	text string
+}
+
+func (a agent) call(t *testing.T, name, format string, args ...any) answer {
+	t.Helper()
+	text, failed := a.try(t, name, fmt.Sprintf(format, args...))
+	if failed {
+		t.Fatal(text)
+	}
+	got := decode[answer](t, text)
+	got.text = text
+	return got
+}
+
+// all follows next_offset to the end, and checks each count of what is left. The arguments lack their braces.
+func (a agent) all(t *testing.T, name, arguments string) answer {
+	t.Helper()
+	whole := a.call(t, name, "{%s}", arguments)
+	for total := len(whole.Rows) + whole.Truncated; whole.Truncated > 0; {
+		page := a.call(t, name, `{%s, "offset": %d}`, arguments, whole.NextOffset)
+		whole.Rows, whole.Truncated, whole.NextOffset = append(whole.Rows, page.Rows...), page.Truncated, page.NextOffset
+		if len(page.Rows) == 0 || page.Truncated != total-len(whole.Rows) {
+			t.Fatalf("%s: after %d of %d rows, %d are left", name, len(whole.Rows), total, page.Truncated)
+		}
+	}
+	return whole
+}
+
+func (a agent) fails(t *testing.T, name, arguments string, parts ...string) {
+	t.Helper()
+	text, failed := a.try(t, name, arguments)
+	if !failed || len([]rune(text)) > 800 {
+		t.Errorf("%s %s: want a short error, got %.900s", name, arguments, text)
+	}
+	contains(t, text, parts...)
+}
+
+// column joins some values of each row.
+func (a answer) column(keys ...string) []string {
+	var lines []string
+	for _, row := range a.Rows {
+		var cells []string
+		for _, key := range keys {
+			if row[key] != nil {
+				cells = append(cells, fmt.Sprint(row[key]))
+			}
+		}
+		lines = append(lines, strings.Join(cells, " "))
+	}
+	return lines
+}
+
+// everyTool returns a call of each tool about a pod. The arguments lack their braces.
+func everyTool(namespace, pod string) map[string]string {
+	calls := map[string]string{
+		"list_pods": "", "list_events": "", "diagnose_namespace": "", "audit_cluster": "", "list_resources": `, "kind": "Deployment"`,
+		"describe_pod": `, "pod": ` + encode(pod), "pod_logs_tail": `, "pod": ` + encode(pod), "get_resource": `, "kind": "Pod", "name": ` + encode(pod),
+	}
+	for name, rest := range calls {
+		calls[name] = `"namespace": ` + encode(namespace) + rest
+	}
+	return calls
+}
+
+func encode(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+func decode[T any](t *testing.T, text string) (v T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &v); err != nil {
+		t.Fatalf("%v in %.500s", err, text)
+	}
+	return v
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%.3000s", what, diff)
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%.3000s", part, text)
+		}
+	}
+}

@@ -1,0 +1,18 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: cart
+spec:
+  selector:
+    matchLabels: {app: cart}
+  template:
+    metadata:
+      labels: {app: cart}
+    spec:
+      containers:
+        - name: app
+          image: example.com/app:1.0
+        - name: proxy
+          image: example.com/proxy:2.1
+          securityContext:
+            privileged: true

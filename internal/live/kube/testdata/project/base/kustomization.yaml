@@ -1,0 +1,1 @@
+resources: [cart.yaml, pods.yaml]

@@ -1,0 +1,1 @@
+hostPID: true
