@@ -30,6 +30,22 @@ func TestClean(t *testing.T) {
 	}
 }
 
+func TestCleanDropsAllNoiseAndNothingElse(t *testing.T) {
+	visible := rapid.StringOf(rapid.RuneFrom([]rune(" \t\n[]m;"), unicode.Han, unicode.Greek, unicode.Cyrillic, unicode.Hebrew, unicode.Devanagari, unicode.Thai, unicode.Nd, unicode.So))
+	noise := rapid.OneOf(
+		rapid.StringMatching(`\x1b\[[0-9;?]{0,8}[A-Za-z]|\x{9b}[0-9;]{0,8}m|\x1b[\]P_][ -~]{0,20}(\x07|\x1b\\)`),
+		rapid.StringMatching(`[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x{9a}\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}\x{2066}-\x{2069}\x{feff}\x{e0000}-\x{e007f}]`))
+	rapid.Check(t, func(t *rapid.T) {
+		dirty, want := "", ""
+		for _, part := range rapid.SliceOf(visible).Draw(t, "parts") {
+			dirty, want = dirty+noise.Draw(t, "noise")+part, want+part
+		}
+		if got := Clean(dirty); got != want {
+			t.Fatalf("Clean(%q) = %q, want %q", dirty, got, want)
+		}
+	})
+}
+
 func TestLine(t *testing.T) {
 	if got := Line("a\r\npassword=x\nb"); got != "a password="+Redacted+" b" {
 		t.Errorf("got %q", got)

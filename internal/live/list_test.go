@@ -107,3 +107,25 @@ func TestCutTextSurvivesTheGuard(t *testing.T) {
 		}
 	})
 }
+
+func TestAnyResultOrErrorKeepsThePromise(t *testing.T) {
+	hostile := livetest.Hostile()
+	text := rapid.SampledFrom([]string{"", "api", "message", "\u202e", "token=" + livetest.Canary + "-1x9", hostile[:120], hostile, strings.Repeat("<🙂\"", 900)})
+	var value *rapid.Generator[any]
+	inner := rapid.Deferred(func() *rapid.Generator[any] { return value })
+	value = rapid.OneOf(text.AsAny(), text.AsAny(), rapid.Int().AsAny(), rapid.SliceOfN(inner, 0, 3).AsAny(), rapid.MapOfN(text, inner, 0, 3).AsAny())
+	caller := tool.NewCaller(1, time.Minute, slog.New(slog.DiscardHandler))
+	rapid.Check(t, func(r *rapid.T) {
+		rows, cause := rapid.SliceOfN(value, 0, 4).Draw(r, "rows"), text.Draw(r, "error")
+		fails := rapid.IntRange(0, 4).Draw(r, "outcome") == 4
+		result := caller.Call(t.Context(), tool.New(tool.Spec{}, func(context.Context, struct{}) (tool.Page, error) {
+			if fails {
+				return tool.Page{}, &live.Error{Cause: live.Text(cause, live.MaxString), Remedy: hostile[:120]}
+			}
+			return live.Page(rows, 0, nil)
+		}), nil)
+		if livetest.CheckResult(t, result.Text[0]); result.IsError != fails {
+			r.Fatalf("got %.300s", result.Text[0])
+		}
+	})
+}

@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -58,34 +57,31 @@ func (c *Cluster) Describe(ctx context.Context, namespace, name string) (json.Ra
 	if err := c.fetch(ctx, pods(), in.Namespace, name, &raw); err != nil {
 		return nil, err
 	}
-	var original, pod corev1.Pod
-	if err := errors.Join(convert(raw, &original), convert(scrub(raw), &pod)); err != nil {
-		return nil, fmt.Errorf("the server sent a pod that cannot be read (%s): check the context", live.Text(err.Error(), live.MaxString))
+	own, err := hideInStatus(raw)
+	if err != nil {
+		return nil, err
+	}
+	var pod corev1.Pod
+	if err := convert(scrub(raw), &pod); err != nil {
+		return nil, err
 	}
 	d := description{
-		Source: in, Name: pod.Name, Age: age(pod.CreationTimestamp.Time), Workload: workloadOf(&pod),
+		Source: in, Name: pod.Name, state: stateOf(&pod), Age: age(pod.CreationTimestamp.Time), Workload: workloadOf(&pod),
 		Node: pod.Spec.NodeName, IP: pod.Status.PodIP, QoS: pod.Status.QOSClass, ServiceAccount: pod.Spec.ServiceAccountName,
 		Conditions: pod.Status.Conditions, Volumes: pod.Spec.Volumes, NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations,
 		Labels: pod.Labels, Annotations: pod.Annotations,
 	}
 	for _, m := range withEphemeral(&pod) {
-		for _, ended := range []*corev1.ContainerStateTerminated{m.status.State.Terminated, m.status.LastTerminationState.Terminated} {
-			if ended != nil { // its message is the program's own
-				ended.Message = withoutLiterals(&original, ended.Message)
-			}
-		}
 		ephemeral := slices.ContainsFunc(pod.Spec.EphemeralContainers, func(e corev1.EphemeralContainer) bool { return e.Name == m.Name })
 		d.Containers = append(d.Containers, describedContainer{
 			m.Name, m.init, ephemeral, m.status.Ready, m.status.RestartCount, m.status.State, m.status.LastTerminationState, m.Container,
 		})
 	}
-	d.state = stateOf(&pod)
-	d.Message = withoutLiterals(&original, d.Message)
 	rows := ranking[eventRow]{compare: warningsFirst}
 	err = each(ctx, c, listing{resource: events(), Selectors: EventFilter{Name: pod.Name}.selectors(), namespace: in.Namespace}, func(e *corev1.Event) {
 		if about := e.InvolvedObject; about.Kind == "Pod" && about.Name == pod.Name && (about.UID == "" || about.UID == pod.UID) {
 			row := rowOf(e)
-			row.Object, row.Message = "", withoutLiterals(&original, row.Message)
+			row.Object, row.Message = "", own.hide(row.Message)
 			rows.add(row)
 		}
 	})
@@ -97,12 +93,12 @@ func (c *Cluster) Describe(ctx context.Context, namespace, name string) (json.Ra
 	return live.Object(d)
 }
 
-func convert(from, to any) error {
-	data, err := json.Marshal(from)
-	if err != nil {
-		return err
+func convert(from object, to *corev1.Pod) error {
+	data, _ := json.Marshal(from) // it was just decoded
+	if err := json.Unmarshal(data, to); err != nil {
+		return fmt.Errorf("the server sent a pod that cannot be read (%s): check the context", live.Text(err.Error(), live.MaxString))
 	}
-	return json.Unmarshal(data, to)
+	return nil
 }
 
 // withEphemeral adds the containers that kubectl debug started, which have no say in the pod's health.

@@ -209,7 +209,7 @@ func (c *Cluster) complete(ctx context.Context, page []*problem) {
 		evidence := []string{}
 		for _, said := range p.Evidence {
 			if p.pod != nil {
-				said = withoutLiterals(p.pod, said)
+				said = literalsOf(p.pod).hide(said)
 			}
 			if said = strings.TrimSuffix(said, ": "); said != "" {
 				evidence = append(evidence, live.Text(said, maxEvidence))

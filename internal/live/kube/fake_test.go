@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -49,7 +50,9 @@ func newFake(t *testing.T) *fake {
 
 func startFake(t *testing.T) *fake {
 	f := &fake{lists: map[string][]object{}, logs: map[string]string{}}
-	f.Server = httptest.NewTLSServer(f)
+	f.Server = httptest.NewUnstartedServer(f)
+	f.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError) // a client may drop a spare connection
+	f.StartTLS()
 	t.Cleanup(f.Close)
 	return f
 }

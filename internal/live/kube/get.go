@@ -32,6 +32,11 @@ func (c *Cluster) Resource(ctx context.Context, kind, namespace, name, field str
 	if err := c.fetch(ctx, r, in.Namespace, name, &o); err != nil {
 		return nil, err
 	}
+	if r == pods() {
+		if _, err := hideInStatus(o); err != nil {
+			return nil, err
+		}
+	}
 	field = strings.Trim(field, ". ")
 	part, err := descend(scrub(o), field)
 	if err != nil {
@@ -43,17 +48,18 @@ func (c *Cluster) Resource(ctx context.Context, kind, namespace, name, field str
 		if field != "" {
 			return entries(in, v, offset)
 		}
+		data, err := live.Object(v)
+		return found{in, data}, err
 	case []any:
 		return live.Page(v, offset, wrap)
-	case string:
-		var rows []lineRow
-		for line := range strings.Lines(v) {
+	}
+	var rows []lineRow
+	if part != nil {
+		for line := range strings.Lines(fmt.Sprint(part)) {
 			rows = append(rows, lineRow{strings.TrimSuffix(line, "\n")})
 		}
-		return live.Page(rows, offset, wrap)
 	}
-	data, err := live.Object(part)
-	return found{in, data}, err
+	return live.Page(rows, offset, wrap)
 }
 
 type mapPage struct {

@@ -144,7 +144,7 @@ func (inv *inventory) add(r resource, item []byte) error {
 	o["apiVersion"], o["kind"] = r.groupVersion().String(), r.kind
 	delete(o, "status")
 	dropCopies(o)
-	data, err := json.MarshalIndent(cleaned(o), "", " ")
+	data, err := json.MarshalIndent(mapTexts(o, guard.Clean), "", " ") // JSON may hold characters that YAML, as which it is parsed, may not
 	if err != nil {
 		return err
 	}
@@ -156,21 +156,4 @@ func (inv *inventory) add(r resource, item []byte) error {
 	inv.files[name], inv.objects[name] = &fstest.MapFile{Data: data}, identity{r.kind, m.Namespace, m.Name, release}
 	inv.size += len(data)
 	return nil
-}
-
-// cleaned drops the characters that JSON may hold and YAML, as which it is parsed, may not.
-func cleaned(value any) any {
-	switch v := value.(type) {
-	case object:
-		for key := range v {
-			v[key] = cleaned(v[key])
-		}
-	case []any:
-		for i := range v {
-			v[i] = cleaned(v[i])
-		}
-	case string:
-		return guard.Clean(v)
-	}
-	return value
 }

@@ -120,7 +120,7 @@ func (c *Cluster) tail(ctx context.Context, pod *corev1.Pod, q LogQuery) (lines,
 		return nil, nil, err
 	}
 	// The log is masked whole, since a private key spans lines, and before the search, which could otherwise guess a secret.
-	for line := range strings.Lines(guard.Mask(withoutLiterals(pod, log))) {
+	for line := range strings.Lines(guard.Mask(literalsOf(pod).hide(log))) {
 		if line = strings.TrimSuffix(line, "\n"); q.Pattern == nil || q.Pattern.MatchString(guard.Mask(line)) {
 			lines = append(lines, line)
 		}

@@ -47,7 +47,7 @@ func (c *Cluster) Pods(ctx context.Context, namespace string, s Selectors, offse
 			row.Namespace = pod.Namespace
 		}
 		if row.Message != "" {
-			row.Message = withoutLiterals(pod, row.Message)
+			row.Message = literalsOf(pod).hide(row.Message)
 		}
 		if rows.add(row); row.health < restarted {
 			unhealthy++

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"belay/internal/guard"
 	"belay/internal/secret"
@@ -138,23 +135,19 @@ func scrubCommand(lists ...any) {
 
 func isFlag(word string) bool { return strings.HasPrefix(word, "-") }
 
-// withoutLiterals cleans a text that a pod produced, and masks the credentials that are written in the pod's own env, however it quotes them.
-func withoutLiterals(pod *corev1.Pod, text string) string {
-	text = guard.Clean(text)
-	hide := func(literal string) {
-		if isWord := !strings.ContainsFunc(literal, func(r rune) bool { return !unicode.IsLower(r) }); len(literal) >= 8 && !isWord {
-			text = strings.ReplaceAll(text, literal, guard.Redacted)
+// mapTexts changes every text of a value, in place.
+func mapTexts(value any, change func(string) string) any {
+	switch v := value.(type) {
+	case object:
+		for key := range v {
+			v[key] = mapTexts(v[key], change)
 		}
-	}
-	for m := range members(pod) {
-		for _, v := range m.Env {
-			if secret.NamesSecret(v.Name) && secret.InField(v.Name, v.Value) {
-				hide(v.Value)
-			}
-			for _, s := range secret.Spans("", v.Value) { // such as the password in a URL
-				hide(v.Value[s.Start:s.End])
-			}
+	case []any:
+		for i := range v {
+			v[i] = mapTexts(v[i], change)
 		}
+	case string:
+		return change(v)
 	}
-	return text
+	return value
 }

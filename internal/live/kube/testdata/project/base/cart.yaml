@@ -16,3 +16,11 @@ spec:
           image: example.com/proxy:2.1
           securityContext:
             privileged: true
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: cart
+spec:
+  selector: {app: cart}
+  ports: [{port: 80}]
