@@ -35,7 +35,7 @@ type page struct {
 func pageOf(t *testing.T, rows []row, offset int) page {
 	t.Helper()
 	list := tool.New(tool.Spec{}, func(context.Context, struct{}) (tool.Page, error) { return live.Page(rows, offset, nil) })
-	result := tool.NewCaller(1, time.Minute, slog.Default()).Call(t.Context(), list, nil)
+	result := tool.NewCaller(1, time.Minute, slog.New(slog.DiscardHandler)).Call(t.Context(), list, nil)
 	livetest.CheckResult(t, result.Text[0])
 	var p page
 	if err := json.Unmarshal(result.Structured, &p); err != nil || p.Rows == nil {
