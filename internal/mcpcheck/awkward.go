@@ -1,0 +1,52 @@
+package mcpcheck
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+const (
+	// sum only computes, in any shell that reads it, and then reads as computed.
+	sum      = "belay$((1234*5678))"
+	computed = "belay7006652"
+)
+
+// shellTexts reach a shell outside quotes, in double ones and in single ones.
+func shellTexts() []string {
+	return []string{sum + "`echo " + sum + " >&2`", "'" + sum + "'", "x;echo " + sum + "|cat"}
+}
+
+// escapeCodes are a colour, a window title and a right-to-left override, each unlike any that a tool would use itself.
+func escapeCodes() []string { return []string{"\x1b[35;4;9m", "\x1b]2;belay\a", "\u202ebelay"} }
+
+// awkwardText puts each kind of awkward text in each slot that takes text. The tool may refuse any of it.
+func (t *trial) awkwardText(ctx context.Context) {
+	for _, s := range t.slots {
+		if !s.IsText() {
+			continue
+		}
+		base := t.base(s.Argument)
+		send := func(text string) answer { return t.call(ctx, s.Put(base.call, text)) }
+		for _, text := range shellTexts() {
+			if a := send(text); a.holds(computed) {
+				t.current.fail(a.call, "%s: a shell ran the text: pass it to the program as an argument, without a shell", s.Path)
+			}
+		}
+		if a := send("belay" + strings.Join(escapeCodes(), "")); slices.ContainsFunc(escapeCodes(), a.holds) {
+			t.current.fail(a.call, "%s: escape codes came back live: strip or escape them", s.Path)
+		}
+		send("a\x00b\r\n\"c\\ %s {0} é\U0001F9D7")
+		long := strings.Repeat("belay", 2*t.MaxEcho/len("belay"))
+		if a := send(long); a.size()-base.size() > t.MaxEcho {
+			t.current.fail(a.call, "%s: very long text came back uncut, in a result of %d bytes: refuse it, or cut it", s.Path, a.size())
+		}
+	}
+	if t.current.Calls == 0 {
+		t.current.leave(Inapplicable, "it has no argument that takes free text")
+	}
+	t.conclude("")
+}
+
+// size is the bytes in the larger form of the result.
+func (a answer) size() int { return max(len(canonical(a.content)), len(canonical(a.structured))) }

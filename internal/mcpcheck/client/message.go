@@ -1,0 +1,105 @@
+package client
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+	"unicode/utf8"
+)
+
+// JSON-RPC's error codes, and MCP's own.
+const (
+	CodeNoMethod      = -32601
+	CodeInvalidParams = -32602
+	// CodeNeedsCapability says that the call needs something of the client, such as sampling.
+	CodeNeedsCapability = -32021
+)
+
+// maxNoise is the most pieces of noise that are kept between two looks.
+const maxNoise = 20
+
+// request is a notification if its ID is 0.
+type request struct {
+	JSONRPC string         `json:"jsonrpc"`
+	ID      int            `json:"id,omitempty"`
+	Method  string         `json:"method"`
+	Params  map[string]any `json:"params,omitempty"`
+
+	revision string
+	header   http.Header
+}
+
+// message is anything that a server sends.
+type message struct {
+	JSONRPC string
+	ID      json.RawMessage
+	Method  string
+	Result  json.RawMessage
+	Error   *RPCError
+}
+
+// RPCError is a JSON-RPC error.
+type RPCError struct {
+	Code    int
+	Message string
+}
+
+func (e *RPCError) Error() string { return fmt.Sprintf("protocol error %d: %s", e.Code, e.Message) }
+
+// StatusError is an HTTP answer that holds no JSON-RPC one.
+type StatusError struct {
+	Status int
+	Body   string
+}
+
+func (e *StatusError) Error() string { return fmt.Sprintf("HTTP status %d: %s", e.Status, e.Body) }
+
+// parse returns nil for anything but a JSON-RPC request, notification or response.
+func parse(data []byte) *message {
+	var m message
+	if json.Unmarshal(data, &m) != nil || m.JSONRPC != "2.0" || !utf8.Valid(data) || m.Method == "" && (m.Result == nil) == (m.Error == nil) {
+		return nil
+	}
+	return &m
+}
+
+// answers reports whether m is the response to r. An error without an id is about a request that the server could not read.
+func (m *message) answers(r request) bool {
+	id := string(m.ID)
+	return m.Method == "" && (id == strconv.Itoa(r.ID) || m.Error != nil && (id == "" || id == "null"))
+}
+
+// reply returns the answer to a request from the server, or nil if m is none. The client declares no capability.
+func (m *message) reply() map[string]any {
+	switch {
+	case m.Method == "" || m.ID == nil:
+		return nil
+	case m.Method == "ping":
+		return map[string]any{"jsonrpc": "2.0", "id": m.ID, "result": struct{}{}}
+	}
+	return map[string]any{"jsonrpc": "2.0", "id": m.ID, "error": map[string]any{"code": CodeNoMethod, "message": "the client does not offer this"}}
+}
+
+// noise collects what a server sends that is not MCP.
+type noise struct {
+	mu   sync.Mutex
+	seen []string
+}
+
+func (n *noise) add(what string, data []byte) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.seen) < maxNoise {
+		n.seen = append(n.seen, what+": "+string(data))
+	}
+}
+
+func (n *noise) take() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	seen := n.seen
+	n.seen = nil
+	return seen
+}

@@ -1,0 +1,175 @@
+// Package mcpcheck tests any MCP server: its surface, and each tool with calls derived from its schema.
+package mcpcheck
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"belay/internal/mcpcheck/client"
+	"belay/internal/mcpcheck/schema"
+	"belay/internal/rule"
+)
+
+// maxPages bounds a list of tools whose cursor never ends.
+const maxPages = 1000
+
+// Options say what to test, and how.
+type Options struct {
+	client.Target
+	// Examples is the path of a file of example calls, or empty.
+	Examples string
+	// Snapshot is the path of the surface's snapshot, or empty. UpdateSnapshot writes it first.
+	Snapshot       string
+	UpdateSnapshot bool
+	// Call names the tools to call although they are not marked read-only, and Skip those not to call.
+	Call, Skip []string
+	// MaxEcho is the most bytes by which a very long argument may lengthen a result.
+	MaxEcho int
+	// Progress, if set, is told of each tool before it is tested.
+	Progress func(tool string, done, all int)
+}
+
+// run is one test of a server.
+type run struct {
+	Options
+	client *client.Client
+	report *Report
+	// lost says why the server can no longer be reached.
+	lost error
+}
+
+// Run tests a server. An error means that it could not be tested at all.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	examples, err := loadExamples(opts.Examples)
+	if err != nil {
+		return nil, err
+	}
+	c, err := client.Connect(ctx, opts.Target)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	defer c.Close()
+	r := &run{Options: opts, client: c, report: &Report{Version: 1, Tools: []Row{}, Server: Server{
+		Row: Row{Name: line("%s", c.Name)}, Version: line("%s", c.Version), Revision: c.Revision, Transport: "stdio",
+	}}}
+	tools, err := r.list(ctx)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if err := known(tools, map[string][]string{"--call": opts.Call, "--skip": opts.Skip, opts.Examples: slices.Sorted(maps.Keys(examples))}); err != nil {
+		return nil, err
+	}
+	for _, t := range tools {
+		if err := examples[t.name].checkKept(t); err != nil {
+			return nil, fmt.Errorf("%s: %w", opts.Examples, err)
+		}
+	}
+	r.checkServerSurface(tools)
+	if err := r.checkSnapshot(tools); err != nil {
+		return nil, err
+	}
+	r.checkServerProtocol(ctx)
+	if opts.URL != "" {
+		r.report.Server.Transport = "streamable-http"
+		r.checkHostAndOrigin(ctx)
+	}
+	for i, t := range tools {
+		if opts.Progress != nil {
+			opts.Progress(t.row.Name, i, len(tools))
+		}
+		(&trial{run: r, listed: t, given: examples[t.name]}).test(ctx)
+		r.report.Tools = append(r.report.Tools, t.row)
+	}
+	c.Close()
+	r.blameNoise(r.report.Server.check(protocol), nil)
+	r.report.count()
+	if ctx.Err() != nil {
+		return nil, errors.New("interrupted")
+	}
+	return r.report, nil
+}
+
+func unreachable(err error) error {
+	remedy := "check the command or URL, and that it serves MCP over stdio or streamable HTTP"
+	if status, ok := errors.AsType[*client.StatusError](err); ok && status.Status == http.StatusUnauthorized {
+		remedy = "give a valid token with --token-env, or with --header"
+	} else if errors.Is(err, client.ErrHung) {
+		remedy = "if it is slow to start, raise --timeout"
+	}
+	return fmt.Errorf("cannot talk to the server (%s): %s", line("%v", err), remedy)
+}
+
+// list returns the server's tools, sorted by name.
+func (r *run) list(ctx context.Context) ([]*listed, error) {
+	var tools []*listed
+	params := map[string]any{}
+	for range maxPages {
+		var page struct {
+			Tools      []json.RawMessage
+			NextCursor string
+		}
+		result, err := r.client.Request(ctx, "tools/list", params, nil)
+		if _, refused := errors.AsType[*client.RPCError](err); refused && !r.client.HasTools {
+			return nil, nil
+		}
+		if err == nil {
+			err = json.Unmarshal(result, &page)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("tools/list: %w", err)
+		}
+		for _, raw := range page.Tools {
+			tools = append(tools, newListed(schema.Decode(raw)))
+		}
+		if params["cursor"] = page.NextCursor; page.NextCursor == "" {
+			slices.SortStableFunc(tools, func(a, b *listed) int { return cmp.Compare(a.name, b.name) })
+			return tools, nil
+		}
+	}
+	return nil, fmt.Errorf("tools/list: it has more than the limit of %d pages", maxPages)
+}
+
+// known checks the tools' names that the user gave, by where they gave them.
+func known(tools []*listed, given map[string][]string) error {
+	var names []string
+	for _, t := range tools {
+		names = append(names, t.name)
+	}
+	for _, source := range slices.Sorted(maps.Keys(given)) {
+		for _, name := range given[source] {
+			if !slices.Contains(names, name) {
+				return fmt.Errorf("%s: %w", source, rule.Unknown("tool", name, names))
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) blameNoise(c *Check, call schema.Arguments) {
+	for _, noise := range r.client.Noise() {
+		c.fail(call, "%s", noise)
+	}
+}
+
+// restart brings back a server that has ended or hangs, so that one fault hides no other.
+func (r *run) restart(ctx context.Context) {
+	if r.lost = r.client.Reconnect(ctx); r.lost != nil {
+		r.report.Server.check(protocol).fail(nil, "it did not come back after a fault: %v", r.lost)
+	}
+	r.blameNoise(r.report.Server.check(protocol), nil)
+}
+
+// alive says why the server does not answer a plain request, or returns nil.
+func (r *run) alive(ctx context.Context) error {
+	_, err := r.client.Request(ctx, "tools/list", nil, nil)
+	if _, refused := errors.AsType[*client.RPCError](err); refused && !r.client.HasTools {
+		return nil
+	}
+	return err
+}
