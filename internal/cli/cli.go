@@ -62,6 +62,7 @@ func Command() *cobra.Command {
 		healthcheckCommand(),
 		toolsCommand(),
 		callCommand(),
+		mcpCheckCommand(),
 		hookCommand(),
 		lspCommand(),
 		setupCommand(),
