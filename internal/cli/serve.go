@@ -2,12 +2,14 @@ package cli
 
 import (
 	"log/slog"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/catalog"
+	"belay/internal/scaffold"
 	"belay/internal/server"
 	"belay/internal/tool"
 )
@@ -52,6 +54,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if err := fromEnvironment(cmd); err != nil {
 		return err
 	}
+	if _, err := scaffold.ReadSettings(os.Getenv); err != nil { // or each generator would fail, one call at a time
+		return err
+	}
 	tools, err := f.tools(cmd)
 	if err != nil {
 		return err
@@ -67,6 +72,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	opts.Caller.Queue, opts.Caller.MaxResponse = f.queued.value, f.responseMiB.value<<20
 	if !f.http.wanted() {
 		return server.ServeStdio(cmd.Context(), opts)
+	}
+	for _, t := range tools { // a stop waits for the longest call
+		timeout = max(timeout, t.Timeout)
 	}
 	settings, err := f.http.settings(timeout + drainMargin)
 	if err != nil {

@@ -49,6 +49,7 @@ func addHTTPFlags(cmd *cobra.Command) *httpFlags {
 	flags.BoolVar(&f.Unauthenticated, "allow-unauthenticated", false, "listen beyond loopback with no auth, which lets anyone there call every tool")
 	flags.StringSliceVar(&f.Hosts, "allowed-hosts", nil, "the `LIST` of names that the Host header may hold, besides localhost")
 	flags.StringSliceVar(&f.Origins, "allowed-origins", nil, "the `LIST` of other sites whose pages may call the server")
+	flags.StringSliceVar(&f.Proxies, "trusted-proxies", nil, "the `LIST` of addresses or ranges whose X-Forwarded-For header names the caller")
 	f.requestMiB = boundedFlag(cmd, "request-size-mb", 10, 1, 1024, "the largest request, in MiB")
 	f.rate = boundedFlag(cmd, "rate-limit", 50, 0, 100_000, "the requests a second for each caller, or 0 for any number")
 	inDevopsOS(cmd, "transport", "host", "port", "mcp-endpoint", "profile", "jwt-issuer", "jwt-audience", "jwt-jwks-url", "jwt-algorithms", "allowed-hosts", "allowed-origins", "request-size-mb")
@@ -61,7 +62,7 @@ func (f *httpFlags) wanted() bool { return f.Addr != "" || f.transport.value != 
 func (f *httpFlags) settings(drain time.Duration) (web.Settings, error) {
 	s := f.Settings
 	s.Token, s.MaxBody, s.Rate, s.Drain = os.Getenv("BELAY_TOKEN"), int64(f.requestMiB.value)<<20, f.rate.value, drain
-	s.Hosts, s.Origins, s.JWT.Algorithms = trimmed(s.Hosts), trimmed(s.Origins), trimmed(s.JWT.Algorithms)
+	s.Hosts, s.Origins, s.Proxies, s.JWT.Algorithms = trimmed(s.Hosts), trimmed(s.Origins), trimmed(s.Proxies), trimmed(s.JWT.Algorithms)
 	s.Endpoint = "/" + strings.Trim(s.Endpoint, "/")
 	if s.Addr == "" {
 		s.Addr = net.JoinHostPort(strings.Trim(f.host, "[]"), f.port.String())

@@ -1,9 +1,12 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"io"
 	"net/http"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,6 +23,7 @@ func ServeHTTP(ctx context.Context, opts Options, settings web.Settings) error {
 	if err != nil {
 		return err
 	}
+	defer opts.Caller.Settle()
 	opts.Caller.Observe = front.Metrics.Call
 	front.Metrics.Gauge("belay_tool_calls_running", "Tool calls that are running.", opts.Caller.Running)
 	front.Metrics.Gauge("belay_tool_calls_queued", "Tool calls that wait for their turn.", opts.Caller.Queued)
@@ -33,6 +37,10 @@ func ServeHTTP(ctx context.Context, opts Options, settings web.Settings) error {
 	})
 	routes := http.NewServeMux()
 	routes.HandleFunc(settings.Endpoint, func(w http.ResponseWriter, r *http.Request) {
+		if isBatch(r) { // it would count as one request, however many calls it holds
+			web.Fail(w, http.StatusBadRequest, noBatches)
+			return
+		}
 		if r.Header.Get("Mcp-Method") == "subscriptions/listen" {
 			var release func()
 			r, release = front.UntilStop(r)
@@ -43,6 +51,21 @@ func ServeHTTP(ctx context.Context, opts Options, settings web.Settings) error {
 		streamable.ServeHTTP(w, r.WithContext(context.WithValue(ctx, requestKey{}, ctx)))
 	})
 	return front.Serve(ctx, routes)
+}
+
+// isBatch reports whether a request's body is a JSON list. It drops the spaces at the body's start.
+func isBatch(r *http.Request) bool {
+	body := bufio.NewReaderSize(r.Body, 16)
+	r.Body = io.NopCloser(body)
+	for {
+		first, err := body.ReadByte()
+		if err != nil { // the next read meets it again
+			return false
+		}
+		if !strings.ContainsRune(" \t\r\n", rune(first)) {
+			return body.UnreadByte() == nil && first == '['
+		}
+	}
 }
 
 // endWithRequest stops work whose caller has left. The SDK does so only for

@@ -13,7 +13,7 @@ import (
 )
 
 // watch covers what never reaches tool.Caller: a call to a tool that is not offered, and a panic in another method.
-func watch(log *slog.Logger) mcp.Middleware {
+func watch(log *slog.Logger, caller *tool.Caller) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 			defer func() {
@@ -25,6 +25,9 @@ func watch(log *slog.Logger) mcp.Middleware {
 			result, err = next(ctx, method, req)
 			if call, ok := req.(*mcp.CallToolRequest); ok && err != nil && call.Params != nil {
 				tool.LogCall(ctx, log, call.Params.Name, call.Params.Arguments, tool.Unknown, 0)
+				if caller.Observe != nil {
+					caller.Observe("", tool.Unknown, 0) // without the name, which is the caller's own text
+				}
 			}
 			return result, err
 		}

@@ -28,12 +28,14 @@ type Options struct {
 func New(opts Options) *mcp.Server {
 	roots := &roots{fixed: opts.Root}
 	s := mcp.NewServer(&mcp.Implementation{Name: "belay", Title: "Belay", Version: version.String()}, &mcp.ServerOptions{
-		Instructions:            instructions,
-		Logger:                  warnings(opts.Log),
-		Capabilities:            &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Instructions: instructions,
+		Logger:       warnings(opts.Log),
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		// The default lets a gateway serve one caller's list to anybody, past the auth.
+		SetCacheable:            func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { roots.known.Store(nil) },
 	})
-	s.AddReceivingMiddleware(watch(opts.Log))
+	s.AddReceivingMiddleware(watch(opts.Log, opts.Caller))
 	for _, t := range opts.Tools {
 		s.AddTool(describe(t), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			if t.UsesRoot {
@@ -48,14 +50,6 @@ func New(opts Options) *mcp.Server {
 	}
 	addPrompts(s, opts.Tools)
 	return s
-}
-
-// ServeStdio serves one client on standard input and output, until it leaves or ctx ends.
-func ServeStdio(ctx context.Context, opts Options) error {
-	if err := New(opts).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
-		return err
-	}
-	return nil
 }
 
 func describe(t tool.Tool) *mcp.Tool {

@@ -25,6 +25,9 @@ const (
 // maxError is the most characters in an error. It leaves room to list every rule.
 const maxError = 16_000
 
+// settleTime is the longest that Settle waits.
+const settleTime = 2 * time.Second
+
 // Result is a call's answer, guarded and within MaxResult unless it is a Document.
 type Result struct {
 	// Structured is the answer as a JSON object. It is nil for an error.
@@ -61,6 +64,13 @@ func (c *Caller) Running() int { return len(c.slots) }
 
 // Queued counts the calls that wait for one.
 func (c *Caller) Queued() int { return int(c.queued.Load()) }
+
+// Settle gives cancelled calls a moment to stop the programs that they started. A server calls it before it exits.
+func (c *Caller) Settle() {
+	for deadline := time.Now().Add(settleTime); c.Running() > 0 && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
 
 // ErrBug is all that a caller learns of a panic.
 var ErrBug = errors.New("it failed on a bug in Belay: please report it, with the server's log")

@@ -6,14 +6,17 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"belay/internal/guard"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
+
+// shortToken is the length below which a shared token is worth a warning.
+const shortToken = 16
 
 var errNoToken = errors.New("no token")
 
@@ -71,7 +74,7 @@ func Caller(ctx context.Context) string {
 
 func (s *Server) authenticated(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller := peer(r)
+		caller := s.proxies.peer(r)
 		if s.auth != nil {
 			subject, err := s.auth.check(r)
 			if err != nil {
@@ -95,7 +98,9 @@ func (s *Server) challenge(w http.ResponseWriter, r *http.Request, next string, 
 	header, message := `Bearer realm="belay"`, "no token: send it as Authorization: Bearer TOKEN"
 	refused := !errors.Is(cause, errNoToken)
 	if refused {
-		s.log.Warn("refused a token", "caller", peer(r), "cause", guard.Cut(guard.Line(cause.Error()), 300))
+		if peer := s.proxies.peer(r); s.rates.allow("refused "+peer, time.Now()) { // or anybody could flood the log
+			s.log.Warn("refused a token", "caller", peer, "cause", guard.Cut(guard.Line(cause.Error()), 300))
+		}
 		header, message = header+`, error="invalid_token"`, "the token is wrong or has expired: the server's log has the reason"
 	}
 	if s.JWT.Issuer != "" {
@@ -126,9 +131,4 @@ func (s *Server) base(r *http.Request) string {
 		return "https://" + r.Host
 	}
 	return "http://" + r.Host
-}
-
-func peer(r *http.Request) string {
-	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	return host
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,8 @@ type Settings struct {
 	// Unauthenticated permits a bind beyond loopback with neither.
 	Unauthenticated bool
 	Hosts, Origins  []string
+	// Proxies holds the addresses and ranges whose X-Forwarded-For names the caller.
+	Proxies []string
 
 	MaxBody int64
 	// Rate is the requests a second that each caller may make; 0 is no limit.
@@ -62,6 +65,7 @@ type Server struct {
 	access   *access
 	auth     *auth
 	rates    *rates
+	proxies  proxies
 	active   atomic.Int64
 	stopping context.Context
 }
@@ -77,6 +81,12 @@ func Listen(settings Settings, log *slog.Logger) (*Server, error) {
 		if s.public, err = webURL("the public URL", s.PublicURL); err != nil {
 			return nil, err
 		}
+		if path := strings.TrimSuffix(s.public.Path, "/"); path != "" && !strings.HasPrefix(s.Endpoint+"/", path+"/") {
+			return nil, fmt.Errorf("the public URL has the path %s, where MCP is not served: have the proxy keep the path, and set --mcp-endpoint %[1]s/mcp", path)
+		}
+	}
+	if s.proxies, err = parseProxies(s.Proxies); err != nil {
+		return nil, err
 	}
 	if s.auth, err = newAuth(s.Token, s.JWT); err != nil {
 		return nil, err
@@ -94,6 +104,9 @@ func Listen(settings Settings, log *slog.Logger) (*Server, error) {
 	}
 	if !local && s.auth == nil {
 		log.Error("NO AUTHENTICATION: anyone who can reach this address can call every tool; set BELAY_TOKEN", "address", s.listener.Addr().String())
+	}
+	if s.auth != nil && s.auth.token != "" && len(s.auth.token) < shortToken {
+		log.Warn("BELAY_TOKEN is short enough to guess: make one with openssl rand -hex 32")
 	}
 	if !local && len(s.access.hosts) == 0 {
 		log.Warn("no Host allowlist: only IP addresses, localhost and this machine's name are served; list the server's names in --allowed-hosts")
@@ -126,6 +139,7 @@ func (s *Server) Serve(ctx context.Context, routes *http.ServeMux) error {
 	server := &http.Server{
 		Handler: s.Metrics.count(s.handler(routes)), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		DisableGeneralOptionsHandler: true, // it would answer before the Host is checked
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()
@@ -135,7 +149,7 @@ func (s *Server) Serve(ctx context.Context, routes *http.ServeMux) error {
 		return err
 	case <-ctx.Done():
 	}
-	s.log.Info("draining", "requests", s.active.Load())
+	s.log.Info("draining", "requests", s.active.Load(), "limit_seconds", s.Drain.Seconds())
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Drain)
 	defer cancel()
 	// The listener stays open meanwhile, so that a load balancer sees /ready fail, not a refused connection.
