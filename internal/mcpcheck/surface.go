@@ -24,7 +24,9 @@ type listed struct {
 	definition map[string]any
 	// input is nil if the schema is of no use, and output if there is none.
 	input, output *schema.Schema
-	row           Row
+	// namesake says that another tool has the same name, so that a call could reach either.
+	namesake bool
+	row      Row
 }
 
 func newListed(definition any) *listed {
@@ -91,7 +93,7 @@ func (r *run) checkServerSurface(tools []*listed) {
 	}
 	for i, t := range tools {
 		c := t.row.check(surface)
-		if i > 0 && tools[i-1].name == t.name {
+		if t.namesake = i > 0 && tools[i-1].name == t.name || i+1 < len(tools) && tools[i+1].name == t.name; t.namesake {
 			c.fail(nil, "another tool has the same name: rename one")
 		}
 		t.checkWords(c, r.client.Name)

@@ -60,6 +60,8 @@ func (t *trial) excuse() string {
 		return "--skip names it"
 	case !t.says("readOnlyHint", true) && !slices.Contains(t.Call, t.name):
 		return "it is not marked read-only: to have it called, name it in --call"
+	case t.namesake:
+		return "a call could reach the other tool of that name"
 	case t.input == nil:
 		return "its input schema cannot be used"
 	case object(t.definition["execution"])["taskSupport"] == "required":
