@@ -63,7 +63,7 @@ func scan(ctx context.Context, session *mcp.ClientSession) <-chan string {
 func TestTheTimeLimitStopsTheWork(t *testing.T) {
 	p, scanner := projectWithHeldScanner(t)
 	s := p.serveHTTP("--execution-timeout", "1")
-	contains(t, <-scan(t.Context(), s.client("", "")), "time limit")
+	contains(t, <-scan(t.Context(), s.client("", "")), "time limit of 1s")
 	<-scanner.ended
 }
 

@@ -216,6 +216,7 @@ func TestWhatIsAllowedIsNoFault(t *testing.T) {
 		{"-fault", "stamps"},
 		{"-fault", "protocol-error", "-revision", "2025-06-18"},
 		{"-fault", "counts", "-tool", `{"annotations": {"readOnlyHint": true}}`},
+		{"-fault", "counts", "-tool", `{"annotations": {"readOnlyHint": true, "idempotentHint": true, "openWorldHint": true}}`},
 		{"-tool", `{"description": "` + strings.Repeat("long ", 500) + `"}`},
 	} {
 		equal(t, args[1][:6], p.mcpCheck(append([]string{"--", faultyServer()}, args...)...).with("fault"), "")

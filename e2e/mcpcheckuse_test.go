@@ -72,6 +72,8 @@ func TestExamplesCloseAGap(t *testing.T) {
 	equal(t, "without one", r.with("not_tested"), strings.TrimSuffix(greetCalls, " greet.protocol"))
 	contains(t, r.cells()["greet.happy"].text(), "give a call in --examples", "who is that?")
 
+	equal(t, "with a value", check("knows-only-ada", "values: {name: Ada}").with("not_tested"), "")
+
 	documented := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(string(must2(os.ReadFile("../docs/mcp-check.md"))))[1]
 	r = check("knows-only-ada", "\ufeff"+strings.ReplaceAll(documented, "\n", "\r\n"))
 	equal(t, "with the documented one", r.with("not_tested")+r.with("fault"), "")
@@ -129,7 +131,7 @@ func TestMCPCheckFormats(t *testing.T) {
 func TestMCPCheckSaysWhyItCannotRun(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"notes.txt": "mine", "newer.json": `{"version": 2, "tools": {}}`, "key.yaml": "tools: {greet: {call: []}}",
-		"tool.yaml": "tools: {gret: {}}", "keep.yaml": "tools: {greet: {keep: [nmae]}}",
+		"tool.yaml": "tools: {gret: {}}", "values.yaml": "values: {nmae: 1}", "keep.yaml": "tools: {greet: {keep: [nmae]}}",
 	})
 	for args, want := range map[string]string{
 		"":                                                "name one server",
@@ -150,6 +152,7 @@ func TestMCPCheckSaysWhyItCannotRun(t *testing.T) {
 		"--examples newer.json -- SOUND":                  "upgrade Belay",
 		"--examples key.yaml -- SOUND":                    "line 1: field call not found",
 		"--examples tool.yaml -- SOUND":                   `did you mean "greet"`,
+		"--examples values.yaml -- SOUND":                 `values: unknown argument "nmae"`,
 		"--examples keep.yaml -- SOUND":                   `unknown argument "nmae"`,
 	} {
 		if strings.Contains(args, "URL") {

@@ -182,8 +182,8 @@ func TestADrainWaitsForAToolWithALongerLimit(t *testing.T) {
 		tools  string
 		longer bool
 	}{{"audit", false}, {"audit,tf_audit", true}} {
-		s := p.serveHTTP("--execution-timeout", "1", "--allow-tools", c.tools)
+		s := p.serveHTTP("--allow-tools", c.tools)
 		must(t, s.cmd.Process.Signal(syscall.SIGTERM))
-		equal(t, c.tools, s.logged("draining")["limit_seconds"].(float64) > 30, c.longer)
+		equal(t, c.tools, s.logged("draining")["limit_seconds"].(float64) > 60, c.longer)
 	}
 }

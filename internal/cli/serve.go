@@ -42,7 +42,7 @@ func addServeFlags(cmd *cobra.Command) *serveFlags {
 	f := &serveFlags{toolFlags: addToolFlags(cmd, catalog.Names(true)), http: addHTTPFlags(cmd)}
 	f.level = choiceFlag(cmd, "log-level", "level", "", []string{"debug", "info", "warning", "error", "critical"},
 		"the least that is logged, by default info over HTTP and warning over stdio")
-	f.timeout = boundedFlag(cmd, "execution-timeout", int(tool.DefaultTimeout/time.Second), 1, 600, "the seconds that a call may take")
+	f.timeout = boundedFlag(cmd, "execution-timeout", int(tool.DefaultTimeout/time.Second), 1, 600, "the seconds that any call may take (unless it is set, a tool that waits for other programs has longer)")
 	f.running = boundedFlag(cmd, "max-concurrent-calls", tool.DefaultConcurrency, 1, 100, "the calls that run at once")
 	f.queued = boundedFlag(cmd, "max-queued-calls", tool.DefaultQueue, 0, 10_000, "the calls that may wait for their turn")
 	f.responseMiB = boundedFlag(cmd, "response-size-mb", tool.DefaultResponse>>20, 1, 1024, "the largest answer, in MiB")
@@ -66,6 +66,11 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	}
 	if f.http.profile.value == "remote" {
 		tools = catalog.Remote(tools)
+	}
+	if cmd.Flag("execution-timeout").Changed { // the operator's limit beats a tool's own
+		for i := range tools {
+			tools[i].Timeout = 0
+		}
 	}
 	log, timeout := loggerAt(cmd, f.logLevel()), time.Duration(f.timeout.value)*time.Second
 	opts := server.Options{Tools: tools, Caller: tool.NewCaller(f.running.value, timeout, log), Root: f.root, Log: log}

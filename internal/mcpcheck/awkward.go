@@ -12,9 +12,14 @@ const (
 	computed = "belay7006652"
 )
 
-// shellTexts reach a shell outside quotes, in double ones and in single ones.
+// shellTexts reach a shell outside quotes, in double ones and in single ones. Some print
+// the sum themselves, for a command that does not print its argument, and keep it off the server's input.
 func shellTexts() []string {
-	return []string{sum + "`echo " + sum + " >&2`", "'" + sum + "'", "x;echo " + sum + "|cat"}
+	texts := []string{sum + "`echo " + sum + " >&2`", "'" + sum + "'"}
+	for _, quote := range []string{"", "'", `"`} {
+		texts = append(texts, "belay"+quote+" </dev/null;echo "+sum+";: "+quote)
+	}
+	return texts
 }
 
 // escapeCodes are a colour, a window title and a right-to-left override, each unlike any that a tool would use itself.

@@ -17,6 +17,14 @@ import (
 
 const examplesVersion = 1
 
+// exampleFile is the user's file of examples.
+type exampleFile struct {
+	Version int
+	// Values replace the guess for an argument of that name, in every tool.
+	Values arguments
+	Tools  map[string]given
+}
+
 // given is what the examples file says of one tool.
 type given struct {
 	Calls []example
@@ -61,40 +69,45 @@ func datesAsText(node *yaml.Node) {
 	}
 }
 
-func loadExamples(path string) (map[string]given, error) {
+func loadExamples(path string) (file exampleFile, err error) {
 	if path == "" {
-		return nil, nil
+		return file, nil
 	}
 	text, err := readText(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the examples: %w", err)
-	}
-	var file struct {
-		Version int
-		Tools   map[string]given
+		return file, fmt.Errorf("cannot read the examples: %w", err)
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	err = decoder.Decode(&file)
-	if err == nil && decoder.Decode(new(any)) == nil {
+	if more := new(any); err == nil && decoder.Decode(more) == nil && *more != nil {
 		err = errors.New("it holds more than one document")
 	}
 	switch {
 	case file.Version > examplesVersion:
-		return nil, fmt.Errorf("%s has version %d, and this Belay reads version %d: upgrade Belay", path, file.Version, examplesVersion)
+		return file, fmt.Errorf("%s has version %d, and this Belay reads version %d: upgrade Belay", path, file.Version, examplesVersion)
 	case err != nil && !errors.Is(err, io.EOF):
 		cause := regexp.MustCompile(`(?m)yaml: (unmarshal errors:\s*)?| (in type|into) .*$`).ReplaceAllString(err.Error(), "")
-		return nil, fmt.Errorf("%s: %s; want tools, and under each tool's name calls (each with arguments, error, contains), keep and deterministic", path, line("%s", cause))
+		return file, fmt.Errorf("%s: %s; want values and tools, and under each tool's name calls (each with arguments, error, contains), keep and deterministic", path, line("%s", cause))
 	}
-	return file.Tools, nil
+	return file, nil
 }
 
-// checkKept refuses a misspelt name under keep, which would let the argument that was meant be varied.
-func (g given) checkKept(t *listed) error {
-	names := unionOfKeys(object(object(t.definition["inputSchema"])["properties"]), nil)
-	for _, name := range g.Keep {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("keep, of %s: %w", t.name, rule.Unknown("argument", name, names))
+// check refuses a misspelt argument. Under keep, it would let the one that was meant be varied.
+func (f exampleFile) check(tools []*listed) error {
+	var all []string
+	for _, t := range tools {
+		names := t.arguments()
+		all = append(all, names...)
+		for _, name := range f.Tools[t.name].Keep {
+			if !slices.Contains(names, name) {
+				return fmt.Errorf("keep, of %s: %w", t.name, rule.Unknown("argument", name, names))
+			}
+		}
+	}
+	for _, name := range unionOfKeys(f.Values, nil) {
+		if !slices.Contains(all, name) {
+			return fmt.Errorf("values: %w", rule.Unknown("argument", name, schema.Distinct(all)))
 		}
 	}
 	return nil

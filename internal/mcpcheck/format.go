@@ -66,11 +66,11 @@ func table(b *strings.Builder, corner string, rows []Row) {
 	_ = w.Flush() // a Builder never fails
 }
 
-// section lists what each check has to say. Neighbours that say the same share a heading.
+// section lists what each check has to say. Those that say the same share a heading.
 func section(b *strings.Builder, title string, rows []Row, lines func(*Check) []string) {
 	type entry struct{ checks, text string }
 	var entries []entry
-	var names [][]string
+	names := map[entry][]string{}
 	for _, row := range rows {
 		var own []entry
 		for _, c := range row.Checks {
@@ -83,19 +83,18 @@ func section(b *strings.Builder, title string, rows []Row, lines func(*Check) []
 			}
 		}
 		for _, e := range own {
-			if last := len(entries) - 1; last >= 0 && entries[last] == e {
-				names[last] = append(names[last], row.Name)
-			} else {
-				entries, names = append(entries, e), append(names, []string{row.Name})
+			if names[e] == nil {
+				entries = append(entries, e)
 			}
+			names[e] = append(names[e], row.Name)
 		}
 	}
 	if entries == nil {
 		return
 	}
 	fmt.Fprintln(b, title)
-	for i, e := range entries {
-		fmt.Fprintf(b, "  %s: %s\n    %s\n", strings.Join(names[i], ", "), e.checks, e.text)
+	for _, e := range entries {
+		fmt.Fprintf(b, "  %s: %s\n    %s\n", strings.Join(names[e], ", "), e.checks, e.text)
 	}
 	fmt.Fprintln(b)
 }

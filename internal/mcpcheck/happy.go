@@ -3,15 +3,10 @@ package mcpcheck
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 
-	"belay/internal/guard"
 	"belay/internal/mcpcheck/schema"
 )
-
-// repeats is how many answers are compared for determinism.
-const repeats = 5
 
 // examples returns the user's calls that must work, or those that must fail.
 func (t *trial) examples(failing bool) []example {
@@ -29,11 +24,17 @@ func (t *trial) examples(failing bool) []example {
 
 // happyCalls returns the user's examples, or else a guess.
 func (t *trial) happyCalls() []example {
-	calls := t.examples(false)
-	if calls == nil {
-		calls = []example{{Arguments: t.input.Sample()}}
+	if calls := t.examples(false); calls != nil {
+		return calls
 	}
-	return calls
+	guess := schema.Arguments{}
+	maps.Copy(guess, t.input.Sample())
+	for _, name := range t.arguments() {
+		if value, ok := t.values[name]; ok {
+			guess[name] = value
+		}
+	}
+	return []example{{Arguments: guess}}
 }
 
 func (t *trial) happyPath(ctx context.Context) {
@@ -76,49 +77,4 @@ func (t *trial) conclude(nothingToTry string) {
 	case len(t.working) == 0:
 		t.current.leave(Untested, "no call of it worked, so a refusal proves nothing")
 	}
-}
-
-// repeat checks determinism. MCP has no hint for it: a tool claims it by being idempotent in a closed world.
-func (t *trial) repeat(ctx context.Context) {
-	claimed, written := t.says("idempotentHint", true) && t.says("openWorldHint", false), withoutClock
-	if t.given.Deterministic != nil {
-		claimed, written = *t.given.Deterministic, canonical
-	}
-	if !claimed {
-		t.current.leave(Inapplicable, "it does not claim to give the same answer each time")
-		return
-	}
-	defer t.conclude("")
-	for _, example := range t.working {
-		// The first call of a tool that writes may differ, so the happy path's answer is not compared.
-		first := t.call(ctx, example.call)
-		for range repeats - 1 {
-			next := t.call(ctx, example.call)
-			if first.verdict == unanswered || next.verdict == unanswered {
-				break
-			}
-			a, b := written([]any{first.verdict, first.content, first.structured}), written([]any{next.verdict, next.content, next.structured})
-			if a != b {
-				t.current.fail(example.call, "the same call gave different answers: %s", difference(a, b))
-				break
-			}
-		}
-	}
-}
-
-// withoutClock is canonical, less the times of day, which even a deterministic tool may stamp on its answer.
-func withoutClock(value any) string {
-	return regexp.MustCompile(`(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?`).ReplaceAllString(canonical(value), "(time)")
-}
-
-// difference quotes two texts around the first place where they differ.
-func difference(a, b string) string {
-	const around = 30
-	x, y := []rune(guard.Text(a)), []rune(guard.Text(b))
-	at := 0
-	for at < min(len(x), len(y)) && x[at] == y[at] {
-		at++
-	}
-	from := max(at-around, 0)
-	return "first " + string(x[from:min(at+around, len(x))]) + " then " + string(y[from:min(at+around, len(y))])
 }

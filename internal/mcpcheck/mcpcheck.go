@@ -62,13 +62,11 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, unreachable(err)
 	}
-	if err := known(tools, map[string][]string{"--call": opts.Call, "--skip": opts.Skip, opts.Examples: slices.Sorted(maps.Keys(examples))}); err != nil {
+	if err := known(tools, map[string][]string{"--call": opts.Call, "--skip": opts.Skip, opts.Examples: slices.Sorted(maps.Keys(examples.Tools))}); err != nil {
 		return nil, err
 	}
-	for _, t := range tools {
-		if err := examples[t.name].checkKept(t); err != nil {
-			return nil, fmt.Errorf("%s: %w", opts.Examples, err)
-		}
+	if err := examples.check(tools); err != nil {
+		return nil, fmt.Errorf("%s: %w", opts.Examples, err)
 	}
 	r.checkServerSurface(tools)
 	if err := r.checkSnapshot(tools); err != nil {
@@ -83,7 +81,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		if opts.Progress != nil {
 			opts.Progress(t.row.Name, i, len(tools))
 		}
-		(&trial{run: r, listed: t, given: examples[t.name]}).test(ctx)
+		(&trial{run: r, listed: t, given: examples.Tools[t.name], values: examples.Values}).test(ctx)
 		r.report.Tools = append(r.report.Tools, t.row)
 	}
 	c.Close()

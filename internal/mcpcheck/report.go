@@ -129,7 +129,11 @@ func (c *Check) leave(status Status, format string, args ...any) {
 	}
 }
 
-func (c *Check) note(format string, args ...any) { c.Notes = append(c.Notes, line(format, args...)) }
+func (c *Check) note(format string, args ...any) {
+	if text := line(format, args...); !slices.Contains(c.Notes, text) {
+		c.Notes = append(c.Notes, text)
+	}
+}
 
 func (r *Report) rows() []Row { return append([]Row{r.Server.Row}, r.Tools...) }
 

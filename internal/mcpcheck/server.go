@@ -76,7 +76,7 @@ func (r *run) checkForeign(ctx context.Context, c *Check, header string, values 
 			}
 			if err != nil {
 				c.leave(Untested, "a %s with %s: %s got no answer: %v", method, header, value, err)
-			} else if status != http.StatusForbidden && method == http.MethodPost && header == "Origin" && len(c.Notes) == 0 {
+			} else if status != http.StatusForbidden && method == http.MethodPost && header == "Origin" {
 				c.note("it refuses a foreign Origin with status %d, where MCP asks for 403", status)
 			}
 		}

@@ -45,6 +45,11 @@ func object(value any) map[string]any {
 	return m
 }
 
+// arguments names those in the input schema, in order.
+func (t *listed) arguments() []string {
+	return unionOfKeys(object(object(t.definition["inputSchema"])["properties"]), nil)
+}
+
 // says reports whether the tool gives a hint that value.
 func (t *listed) says(hint string, value bool) bool {
 	return object(t.definition["annotations"])[hint] == value

@@ -13,6 +13,8 @@ type trial struct {
 	*run
 	*listed
 	given given
+	// values are the user's, for a guess.
+	values arguments
 
 	// slots are those that may be varied.
 	slots []*schema.Slot

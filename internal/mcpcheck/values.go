@@ -56,7 +56,7 @@ func (t *trial) bounds(ctx context.Context) {
 // blamesAnother reports whether a refusal names another argument, as when a maximum may not be below a minimum.
 func (t *trial) blamesAnother(a answer, s *schema.Slot) bool {
 	words := regexp.MustCompile(`[\w-]+`).FindAllString(a.text(), -1)
-	return slices.ContainsFunc(unionOfKeys(object(object(t.definition["inputSchema"])["properties"]), nil), func(name string) bool {
+	return slices.ContainsFunc(t.arguments(), func(name string) bool {
 		return name != s.Argument && slices.Contains(words, name)
 	})
 }

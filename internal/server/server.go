@@ -30,7 +30,8 @@ func New(opts Options) *mcp.Server {
 	s := mcp.NewServer(&mcp.Implementation{Name: "belay", Title: "Belay", Version: version.String()}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Logger:       warnings(opts.Log),
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		// Neither list ever changes, so no client need hold a stream open to hear of it.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
 		// The default lets a gateway serve one caller's list to anybody, past the auth.
 		SetCacheable:            func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { roots.known.Store(nil) },

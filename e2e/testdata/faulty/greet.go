@@ -100,7 +100,7 @@ func (s *server) call(arguments object) (string, object) {
 	case "prints":
 		fmt.Println("debug: greeting")
 	case "floods":
-		greeting = strings.Repeat("x", 33<<20)
+		fmt.Print(strings.Repeat("x", 64<<20+1))
 	}
 	result := text(greeting)
 	result["structuredContent"] = object{"greeting": greeting}
@@ -121,7 +121,7 @@ func (s *server) inert(name string) string {
 	if runes := []rune(name); len(runes) > 100 && s.fault != "uncut" {
 		name = string(runes[:100])
 	}
-	if line := map[string]string{"shell": "echo %s", "shell-single": "echo '%s'", "shell-double": `echo "%s"`}[s.fault]; line != "" {
+	if line := map[string]string{"shell": "echo %s", "shell-single": "test -n '%s'", "shell-double": `test -n "%s"`}[s.fault]; line != "" {
 		out, _ := exec.Command("sh", "-c", fmt.Sprintf(line, name)).Output()
 		name = string(out)
 	}

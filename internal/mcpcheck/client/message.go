@@ -1,8 +1,11 @@
 package client
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -55,6 +58,21 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string { return fmt.Sprintf("HTTP status %d: %s", e.Status, e.Body) }
+
+// scanLines reads lines of up to MaxMessage bytes. A plain Scanner would search a long one afresh after each read.
+func scanLines(r io.Reader) *bufio.Scanner {
+	lines, searched := bufio.NewScanner(r), 0
+	lines.Buffer(nil, MaxMessage)
+	lines.Split(func(data []byte, ended bool) (int, []byte, error) {
+		if !ended && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, ended)
+	})
+	return lines
+}
 
 // parse returns nil for anything but a JSON-RPC request, notification or response.
 func parse(data []byte) *message {

@@ -55,8 +55,8 @@ func startPipe(ctx context.Context, command []string, n *noise) (*pipe, error) {
 
 func (p *pipe) read() {
 	defer close(p.done)
-	lines := bufio.NewScanner(p.child.Out)
-	for lines.Buffer(nil, MaxMessage); lines.Scan(); {
+	lines := scanLines(p.child.Out)
+	for lines.Scan() {
 		switch m := parse(lines.Bytes()); {
 		case len(bytes.TrimSpace(lines.Bytes())) == 0:
 		case m == nil:

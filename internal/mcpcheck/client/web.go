@@ -41,9 +41,9 @@ func newWeb(t Target, n *noise) *web {
 	return &web{url: t.URL, header: t.Header, noise: n, client: &http.Client{Transport: transport, CheckRedirect: stay}}
 }
 
-// HeaderValue writes text as MCP carries it in a header.
+// HeaderValue writes text as MCP carries it in a header. Servers take an empty header for a missing one.
 func HeaderValue(text string) string {
-	if text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if text == "" || text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 	}
 	return text
@@ -145,8 +145,8 @@ func Gated(status int) bool {
 // stream reads server-sent events up to the request's answer.
 func (w *web) stream(ctx context.Context, r request, body io.Reader) (*message, error) {
 	var data []byte
-	lines := bufio.NewScanner(body)
-	for lines.Buffer(nil, MaxMessage); lines.Scan(); {
+	lines := scanLines(body)
+	for lines.Scan() {
 		if more, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			data = append(append(data, more...), '\n')
 		}

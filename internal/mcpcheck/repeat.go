@@ -1,0 +1,63 @@
+package mcpcheck
+
+import (
+	"context"
+	"regexp"
+
+	"belay/internal/guard"
+)
+
+// repeats is how many answers are compared for determinism.
+const repeats = 5
+
+// repeat checks determinism. MCP has no hint for it: a tool claims it by being idempotent, unless it says that its world is open.
+func (t *trial) repeat(ctx context.Context) {
+	claimed, exact := t.says("idempotentHint", true) && !t.says("openWorldHint", true), t.given.Deterministic != nil
+	if exact {
+		claimed = *t.given.Deterministic
+	}
+	if !claimed {
+		t.current.leave(Inapplicable, "it does not claim to give the same answer each time")
+		return
+	}
+	defer t.conclude("")
+	for _, example := range t.working {
+		// The first call of a tool that writes may differ, so the happy path's answer is not compared.
+		first := t.call(ctx, example.call)
+		for range repeats - 1 {
+			next := t.call(ctx, example.call)
+			if first.verdict == unanswered || next.verdict == unanswered {
+				break
+			}
+			a, b := first.written(), next.written()
+			if !exact && a != b {
+				if a, b = withoutClock(a), withoutClock(b); a == b {
+					t.current.note("its answers differ, but only in a time of day")
+				}
+			}
+			if a != b {
+				t.current.fail(example.call, "the same call gave different answers (%s): make them agree, or set openWorldHint", difference(a, b))
+				break
+			}
+		}
+	}
+}
+
+func (a answer) written() string { return canonical([]any{a.verdict, a.content, a.structured}) }
+
+// withoutClock drops the times of day, which even an idempotent tool may stamp on its answer.
+func withoutClock(text string) string {
+	return regexp.MustCompile(`(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?`).ReplaceAllString(text, "(time)")
+}
+
+// difference quotes two texts around the first place where they differ.
+func difference(a, b string) string {
+	const around = 30
+	x, y := []rune(guard.Text(a)), []rune(guard.Text(b))
+	at := 0
+	for at < min(len(x), len(y)) && x[at] == y[at] {
+		at++
+	}
+	from := max(at-around, 0)
+	return "first " + string(x[from:min(at+around, len(x))]) + " then " + string(y[from:min(at+around, len(y))])
+}
