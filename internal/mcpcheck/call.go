@@ -104,6 +104,7 @@ func (t *trial) call(ctx context.Context, arguments schema.Arguments) answer {
 // mayFailSo reports whether MCP lets a call end in a protocol error with that code.
 func (t *trial) mayFailSo(code int, arguments schema.Arguments) bool {
 	return code == client.CodeNeedsCapability ||
+		code == client.CodeHeaderMismatch && t.input.Validate(arguments) != nil || // no header can mirror a value of the wrong type
 		code == client.CodeInvalidParams && (arguments == nil || t.client.Revision < client.Previous)
 }
 

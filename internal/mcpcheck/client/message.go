@@ -16,6 +16,8 @@ import (
 const (
 	CodeNoMethod      = -32601
 	CodeInvalidParams = -32602
+	// CodeHeaderMismatch says that a header differs from the argument that it mirrors.
+	CodeHeaderMismatch = -32020
 	// CodeNeedsCapability says that the call needs something of the client, such as sampling.
 	CodeNeedsCapability = -32021
 )
