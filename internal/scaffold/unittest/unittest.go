@@ -1,0 +1,114 @@
+// Package unittest generates a test runner's configuration with a sample test, fitted to the project so that it passes on first run.
+package unittest
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+
+	"belay/internal/scaffold"
+	"belay/internal/scaffold/project"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = scaffold.NewTemplates(files)
+
+// Options are the arguments of generate_unittest_config.
+type Options struct {
+	Name      scaffold.Label          `json:"name" help:"name of the application" default:"my-app"`
+	Languages []scaffold.CoreLanguage `json:"languages" help:"languages to test" default:"python"`
+	Framework Framework               `json:"framework" help:"runner for JavaScript and TypeScript; without one, that in package.json, else jest"`
+	Coverage  bool                    `json:"coverage" help:"measure which lines the tests run" default:"true"`
+	scaffold.Context
+}
+
+// setup is an output under construction.
+type setup struct {
+	Options
+	root  project.Folder
+	files []scaffold.File
+	notes []string
+	// Tests and Covers are the commands of Makefile.test.
+	Tests, Covers []string
+}
+
+func (s *setup) add(path, template string, data any) {
+	s.files = append(s.files, scaffold.File{Path: path, Text: templates.Render(template, data)})
+}
+
+func (s *setup) note(format string, a ...any) { s.notes = append(s.notes, fmt.Sprintf(format, a...)) }
+
+// Has reports whether a language was asked for.
+func (o Options) Has(l scaffold.Language) bool {
+	return slices.Contains(o.Languages, scaffold.CoreLanguage(l))
+}
+
+// Generate returns the files for the top of a project. The artifact is a JSON object from path to text.
+func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
+	node := o.Has(scaffold.JavaScript) || o.Has(scaffold.TypeScript)
+	if len(o.Languages) == 0 {
+		_, err := scaffold.Served(nil, scaffold.Core())
+		return scaffold.Output{}, err
+	}
+	if o.Framework != "" && !node {
+		return scaffold.Output{}, errors.New(`argument "framework" would have no effect: leave it out, or add javascript or typescript to argument "languages"`)
+	}
+	s := &setup{Options: o, root: repo.Folder(".")}
+	for _, part := range []struct {
+		wanted bool
+		add    func()
+	}{{o.Has(scaffold.Python), s.python}, {node, s.node}, {o.Has(scaffold.Go), s.golang}, {o.Has(scaffold.Rust), s.rust}, {o.Has(scaffold.Java), s.java}} {
+		if part.wanted {
+			part.add()
+		}
+	}
+	if s.Tests != nil {
+		s.add("Makefile.test", "makefile", s)
+		s.note("Run the tests with: make -f Makefile.test")
+	}
+	out := scaffold.Bundle(s.files...)
+	out.Notes = append(s.notes, repo.Notes...)
+	o.suggest(&out, node)
+	return out, nil
+}
+
+func (s *setup) python() {
+	s.add("pytest.ini", "pytest", s)
+	s.add("conftest.py", "conftest", s)
+	s.files = append(s.files, scaffold.File{Path: "tests/__init__.py"})
+	s.add("tests/test_sample.py", "sample-python", s)
+	packages := "pytest"
+	if s.Coverage {
+		s.add(".coveragerc", "coveragerc", s)
+		packages += " pytest-cov"
+	}
+	s.note("Run the Python tests with: pip install %s && pytest", packages)
+	for _, other := range [][2]string{{"pyproject.toml", "[tool.pytest"}, {"setup.cfg", "[tool:pytest]"}, {"tox.ini", "[pytest]"}} {
+		if s.mentions(other[0], other[1]) {
+			s.note("%s configures pytest already, and pytest.ini would hide that: keep only one.", other[0])
+		}
+	}
+}
+
+func (o Options) suggest(out *scaffold.Output, node bool) {
+	for _, l := range scaffold.Core() {
+		cue := string(l)
+		if l == scaffold.Go {
+			cue = "golang"
+		}
+		if !o.Has(l) {
+			out.Suggest(scaffold.Suggestion{Argument: "languages", Value: l, Why: "these files do not test " + string(l), Cues: []string{cue}})
+		}
+	}
+	for _, f := range Framework("").Choices() {
+		if node && o.Framework == "" {
+			out.Suggest(scaffold.Suggestion{Argument: "framework", Value: f, Why: "without it, the runner is that in package.json, else jest", Cues: []string{f}})
+		}
+	}
+	if !o.Coverage {
+		out.Suggest(scaffold.Suggestion{Argument: "coverage", Value: true, Why: "nothing shows which lines the tests miss", Confidence: scaffold.Low, Cues: []string{"coverage"}})
+	}
+}
