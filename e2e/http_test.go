@@ -189,6 +189,11 @@ func TestRemovedToolsCannotBeCalled(t *testing.T) {
 		{"--allow-tools list_projects,explain_rule", "list_projects", true},
 		{"--allow-tools list_projects,explain_rule", "audit", false},
 		{"--toolsets scaffold", "audit", false},
+		{"", "get_version_config", true},
+		{"", "update_versions", false},
+		{"--allow-tools audit,get_version_config", "update_versions", false},
+		{"--allow-tools update_versions", "update_versions", true},
+		{"--allow-tools audit,update_versions --read-only", "update_versions", false},
 	} {
 		s := p.serveHTTP(strings.Fields(c.flags)...)
 		equal(t, c.flags+": lists "+c.tool, strings.Contains(s.list().body, `"name":"`+c.tool+`"`), c.offered)

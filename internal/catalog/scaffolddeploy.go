@@ -1,19 +1,24 @@
 package catalog
 
 import (
+	"belay/internal/config"
 	"belay/internal/scaffold/gitops"
 	"belay/internal/scaffold/k8s"
 	"belay/internal/scaffold/sre"
 	"belay/internal/tool"
 )
 
-func deployTools() []tool.Tool { return []tool.Tool{manifestsTool(), gitopsTool(), sreTool()} }
+func deployTools() []tool.Tool {
+	return append([]tool.Tool{manifestsTool(), gitopsTool(), sreTool()}, devTools(confined(Env{Registry: &config.Registry{}}))...)
+}
 
 func deployKinds() []Kind {
 	return []Kind{
 		{Name: "k8s", Tool: manifestsTool(), Dir: k8s.Dir},
 		{Name: "argocd", Tool: gitopsTool()},
 		{Name: "sre", Tool: sreTool(), Dir: sre.Dir},
+		{Name: "devcontainer", Tool: devcontainerTool(anywhere), InProject: true},
+		{Name: "unittest", Tool: unittestTool(anywhere), InProject: true},
 	}
 }
 
