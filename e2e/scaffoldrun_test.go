@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 )
 
@@ -114,40 +113,39 @@ func replayDockerfile(r runner) *replayed {
 	t := r.t
 	parsed, err := parser.Parse(strings.NewReader(r.read("Dockerfile")))
 	must(t, err)
-	stages, _, err := instructions.Parse(parsed.AST, nil)
-	must(t, err)
-	image, built := &replayed{runner: r, root: filepath.Join(t.TempDir(), "stage")}, t.TempDir()+"/built"
+	image, built := &replayed{runner: r, root: t.TempDir() + "/stage"}, t.TempDir()+"/built"
 	app := image.local("/app")
-	for i, stage := range stages {
-		if i > 0 {
-			must(t, os.Rename(image.root, built))
+	for _, instruction := range parsed.AST.Children {
+		var words []string
+		for n := instruction.Next; n != nil; n = n.Next {
+			words = append(words, n.Value)
 		}
-		must(t, os.MkdirAll(app, 0o755))
-		image.env = nil
-		for _, command := range stage.Commands {
-			switch c := command.(type) {
-			case *instructions.EnvCommand:
-				for _, pair := range c.Env {
-					if value := strings.Trim(image.local(pair.Value), `"`); !strings.Contains(value, "/var/cache/") {
-						image.env = append(image.env, pair.Key+"="+os.ExpandEnv(value))
-					}
-				}
-			case *instructions.RunCommand:
-				r.mustRun(app, image.local(c.CmdLine[0]), image.env...)
-			case *instructions.CopyCommand:
-				if c.From == "" {
-					image.copyContext(c.SourcePaths, app)
-				} else {
-					r.mustRun(".", `mkdir -p "$(dirname "$TO")" && cp -aT "$FROM" "$TO"`, "FROM="+built+c.SourcePaths[0], "TO="+image.local(c.DestPath))
-				}
-			case *instructions.EntrypointCommand:
-				image.argv = c.CmdLine
-			case *instructions.CmdCommand:
-				image.argv = append(image.argv, c.CmdLine...)
+		switch instruction.Value {
+		case "FROM":
+			if len(words) == 1 {
+				must(t, os.Rename(image.root, built))
 			}
+			must(t, os.MkdirAll(app, 0o755))
+			image.env = nil
+		case "ENV":
+			for pair := range slices.Chunk(words, 3) {
+				if value := strings.Trim(image.local(pair[1]), `"`); !strings.Contains(value, "/var/cache/") {
+					image.env = append(image.env, pair[0]+"="+os.ExpandEnv(value))
+				}
+			}
+		case "RUN":
+			r.mustRun(app, image.local(words[0]), image.env...)
+		case "COPY":
+			if len(instruction.Flags) == 0 {
+				image.copyContext(words[:len(words)-1], app)
+			} else {
+				r.mustRun(".", `mkdir -p "$(dirname "$TO")" && cp -aT "$FROM" "$TO"`, "FROM="+built+words[0], "TO="+image.local(words[1]))
+			}
+		case "ENTRYPOINT", "CMD":
+			image.argv = append(image.argv, words...)
 		}
 	}
-	if strings.Contains(stages[1].BaseName, "nginx") {
+	if image.argv == nil { // the base image starts nginx
 		config := "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; include etc/nginx/conf.d/*.conf; }"
 		must(t, os.WriteFile(image.root+"/nginx.conf", []byte(config), 0o644))
 		r.mustRun(image.root, "sed -i 's/listen /listen 127.0.0.1:/' etc/nginx/conf.d/default.conf")
