@@ -19,7 +19,7 @@ metadata:
   name: belay-reader
 rules:
   - apiGroups: [""]
-    resources: [pods, events, services, configmaps, persistentvolumeclaims, replicationcontrollers, limitranges, resourcequotas, namespaces, nodes]
+    resources: [pods, events, services, configmaps, persistentvolumeclaims, replicationcontrollers, limitranges, resourcequotas, namespaces, nodes, persistentvolumes]
     verbs: [get, list]
   - apiGroups: [""]
     resources: [pods/log]
@@ -41,6 +41,9 @@ rules:
     verbs: [get, list]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
+    verbs: [get, list]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
     verbs: [get, list]
   # audit_cluster reads these where they are installed. Add your own custom resources likewise.
   - apiGroups: [argoproj.io]

@@ -119,7 +119,7 @@ func k8sTools(env Env) []tool.Tool {
 			Name: "diagnose_namespace", Title: "Diagnose a namespace",
 			Doc: "Say in one call what is wrong in a Kubernetes namespace, on what evidence, and what to do: crash loops, OOM kills, image pulls, unschedulable pods, " +
 				"failing probes, missing ConfigMaps or Secrets, Services without endpoints, unbound claims, stuck rollouts and failed Jobs. Start here when something is broken. " +
-				"The pods of one workload share a row. No rows means healthy only if unchecked is empty too.",
+				"The pods of one workload share a row. No rows means healthy only if unchecked is empty too, and no pods are changing.",
 			Example: `{"namespace": "shop"}`,
 		}, func(ctx context.Context, c *kube.Cluster, a diagnoseArgs) (tool.Page, error) {
 			return c.Diagnose(ctx, a.Namespace, a.Offset)

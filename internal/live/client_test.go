@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"belay/internal/live"
@@ -162,4 +164,18 @@ func TestEndlessAnswerIsBoundedAfterDecompression(t *testing.T) {
 	if read != live.MaxBody {
 		t.Errorf("read %d bytes", read)
 	}
+}
+
+func TestAnAddressThatSwallowsPacketsFailsEarly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silent := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+			<-t.Context().Done()
+			return nil, net.ErrClosed
+		}}
+		c, err := live.NewClient(live.Server{URL: "http://shop.invalid", Allow: live.Routes("GET /items"), Transport: silent})
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantError(t, c.JSON(t.Context(), items(), new(any)), "no connection within 10s")
+	})
 }

@@ -81,6 +81,9 @@ func connect(config *rest.Config, name string, allowed Allowlist) (*live.Client,
 	if err != nil {
 		return nil, err
 	}
+	if config.ExecProvider != nil {
+		transport = withLogin{transport, config.ExecProvider.Command}
+	}
 	return live.NewClient(live.Server{
 		Name: "Kubernetes", URL: address.String(), Allow: allowed.permits, Transport: transport, Explain: statusMessage,
 		Address: fmt.Sprintf("the server of context %q in the kubeconfig", name), Credentials: fmt.Sprintf("the user of context %q in the kubeconfig", name),

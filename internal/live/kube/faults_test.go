@@ -3,6 +3,8 @@ package kube_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -115,4 +117,27 @@ func TestAllowlistHoldsForEveryTool(t *testing.T) {
 		}
 	}
 	equal(t, "the only one is the default", connect(t, patient, "crowd").call(t, "list_pods", "{}").Namespace, "crowd")
+}
+
+func TestTokenFromALoginCommand(t *testing.T) {
+	f := newFake(t)
+	loadWithParts(t, f, "\nshop: [{<<: *pod, metadata: {name: p}}]")
+	config, err := os.ReadFile(os.Getenv("KUBECONFIG"))
+	must(t, err)
+	login := func(command string, args ...string) {
+		exec := object{"apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "IfAvailable", "command": command, "args": args}
+		useKubeconfig(t, strings.Replace(string(config), `"token":`+encode(token), `"exec":`+encode(exec), 1))
+	}
+	a := connect(t, patient)
+	login("echo", `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "issued"}}`)
+	equal(t, "pods", a.call(t, "list_pods", "{}").column("name"), []string{"p"})
+	equal(t, "header", f.asked()[0].Header.Get("Authorization"), "Bearer issued")
+
+	login("no-such-login")
+	a.fails(t, "list_pods", "{}", "no-such-login not found", `the user of context "test"`)
+
+	prompt := filepath.Join(t.TempDir(), "prompt") // the command ends when the test removes this
+	must(t, os.WriteFile(prompt, nil, 0o600))
+	login("sh", "-c", `exec 2>&-; while [ -e "$0" ]; do sleep 1; done`, prompt)
+	connect(t, 4*time.Second).fails(t, "list_pods", "{}", "login command, sh, did not finish", "log in from a terminal")
 }

@@ -15,6 +15,9 @@ import (
 	"belay/internal/live"
 )
 
+// maxAudited is the most bytes of objects in one audit, whose trees and findings take many times that.
+const maxAudited = 32 << 20
+
 // audited is a kind that the rules judge, or look for around a workload.
 type audited struct {
 	resource
@@ -86,8 +89,8 @@ func (c *Cluster) inventory(ctx context.Context, namespace string) (*inventory, 
 		}
 		err := c.walk(ctx, listing{resource: r, namespace: namespace}, func(page []byte) (string, error) { return inv.addPage(r, page) })
 		switch status := live.Status(err); {
-		case inv.size > maxKept:
-			return nil, fmt.Errorf("the workloads take more than the limit of %d MiB: audit one namespace at a time", maxKept>>20)
+		case inv.size > maxAudited:
+			return nil, fmt.Errorf("the workloads take more than the limit of %d MiB: audit one namespace at a time", maxAudited>>20)
 		case status == http.StatusForbidden || status == http.StatusNotFound || r.clusterWide && c.allowed != nil:
 			inv.failed[r.plural], inv.unsound = err, append(inv.unsound, strings.Fields(kind.needed)...)
 		case err != nil:
@@ -112,7 +115,7 @@ func (inv *inventory) addPage(r resource, page []byte) (string, error) {
 		return "", errNotAPI
 	}
 	for _, item := range list.Items {
-		if err := inv.add(r, item); err != nil || inv.size > maxKept {
+		if err := inv.add(r, item); err != nil || inv.size > maxAudited {
 			return "", err
 		}
 	}

@@ -114,3 +114,25 @@ func TestReadingIsBounded(t *testing.T) {
 	pages(of(15), func(r *http.Request) string { return r.URL.Query().Get("continue") + "x" })
 	a.fails(t, "diagnose_namespace", "{}", "more than the limit of 64 MiB")
 }
+
+func TestEndlessListsAndHugeAuditsAreRefused(t *testing.T) {
+	f := newFake(t)
+	for i := range 33 {
+		f.create(t, namespaced("Pod", fmt.Sprint("p", i), object{"spec": object{"hostname": strings.Repeat("x", 1<<20)}}))
+	}
+	padding := []byte(strings.Repeat(" ", 15<<20))
+	f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		query := r.URL.Query()
+		if strings.HasSuffix(r.URL.Path, "/configmaps") {
+			fmt.Fprintf(w, `{"kind": "Table", "metadata": {"continue": "%sx"}}`, query.Get("continue"))
+			_, _ = w.Write(padding)
+			return true
+		}
+		query.Set("limit", "10") // a server may send less than it is asked for
+		r.URL.RawQuery = query.Encode()
+		return false
+	})
+	a := connect(t, patient)
+	a.fails(t, "audit_cluster", "{}", "limit of 32 MiB", "one namespace at a time")
+	a.fails(t, "list_resources", `{"kind": "ConfigMap"}`, "limit of 512 MiB", "a selector")
+}

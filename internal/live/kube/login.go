@@ -1,0 +1,43 @@
+package kube
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+
+	"belay/internal/live"
+)
+
+// withLogin is a transport whose token comes from a command of the kubeconfig. client-go waits
+// for that command without limit, which would keep the call's slot for as long as a login prompt stays open.
+type withLogin struct {
+	next    http.RoundTripper
+	command string
+}
+
+func (t withLogin) RoundTrip(req *http.Request) (*http.Response, error) {
+	type outcome struct {
+		resp *http.Response
+		err  error
+	}
+	var loggedIn atomic.Bool
+	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{GetConn: func(string) { loggedIn.Store(true) }})
+	done := make(chan outcome, 1)
+	go func() {
+		resp, err := t.next.RoundTrip(req.WithContext(ctx)) //nolint:bodyclose // the caller closes it, or else the end of ctx does
+		done <- outcome{resp, err}
+	}()
+	select {
+	case o := <-done:
+		return o.resp, o.err
+	case <-ctx.Done():
+		if loggedIn.Load() {
+			return nil, ctx.Err()
+		}
+		return nil, &live.Error{
+			Cause:  fmt.Sprintf("the kubeconfig's login command, %s, did not finish within the time limit", live.Text(t.command, live.MaxString)),
+			Remedy: "log in from a terminal, such as with kubectl get pods, and try again",
+		}
+	}
+}
