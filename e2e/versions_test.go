@@ -83,3 +83,21 @@ func TestUpdateVersionsIsTheOneScaffoldToolThatWrites(t *testing.T) {
 	}
 	equal(t, "tools that write", writers, []string{"update_versions"})
 }
+
+func TestDevToolsReadOnlyTheRootAndRegisteredProjects(t *testing.T) {
+	files := map[string]string{".python-version": "3.11.9\n", "shop.go": "package shop\n"}
+	p, registered, other := newProject(t, nil), newProject(t, files), newProject(t, files)
+	home := &project{t: t, dir: p.home}
+	home.write("registry.json", `{"projects": [{"name": "shop", "path": `+encode(t, registered.dir)+`}]}`)
+	session := p.serve("--registry", home.path("registry.json"))
+	for _, c := range []struct{ tool, more, want string }{
+		{"get_version_config", "", "3.11.9"},
+		{"scaffold_devcontainer", "", "3.11.9"},
+		{"generate_unittest_config", `, "languages": "go"`, "package shop"},
+	} {
+		text, _ := call(t, session, c.tool, `{"path": `+encode(t, registered.dir)+c.more+`}`)
+		contains(t, text, c.want)
+		text, _ = call(t, session, c.tool, `{"path": `+encode(t, other.dir)+c.more+`}`)
+		contains(t, text, "outside")
+	}
+}

@@ -11,7 +11,7 @@ import (
 )
 
 func scaffoldTools(env Env) []tool.Tool {
-	return slices.Concat(projectTools(confined(env)), deployTools(), []tool.Tool{dependabotTool(), workflowAuditTool(), preflightTool()})
+	return slices.Concat(projectTools(confined(env)), deployTools(), devTools(confined(env)), []tool.Tool{dependabotTool(), workflowAuditTool(), preflightTool()})
 }
 
 // Kind is a generator as a subcommand of `belay scaffold`.

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"belay/internal/config"
 	"belay/internal/scaffold/gitops"
 	"belay/internal/scaffold/k8s"
 	"belay/internal/scaffold/sre"
@@ -9,7 +8,7 @@ import (
 )
 
 func deployTools() []tool.Tool {
-	return append([]tool.Tool{manifestsTool(), gitopsTool(), sreTool()}, devTools(confined(Env{Registry: &config.Registry{}}))...)
+	return []tool.Tool{manifestsTool(), gitopsTool(), sreTool()}
 }
 
 func deployKinds() []Kind {
