@@ -23,16 +23,11 @@ type Registry struct {
 	// Path is where it was looked for.
 	Path string `json:"-"`
 	// Named says that a flag or a variable chose the path.
-	Named         bool      `json:"-"`
-	Version       int       `json:"version"`
-	Projects      []Project `json:"projects"`
-	Observability struct {
-		PrometheusURL string `json:"prometheus_url"`
-		GrafanaURL    string `json:"grafana_url"`
-	} `json:"observability"`
-	Kafka struct {
-		Brokers []string `json:"brokers"`
-	} `json:"kafka"`
+	Named         bool          `json:"-"`
+	Version       int           `json:"version"`
+	Projects      []Project     `json:"projects"`
+	Observability Observability `json:"observability"`
+	Kafka         Kafka         `json:"kafka"`
 }
 
 // Project is one entry of the registry.
@@ -50,7 +45,7 @@ type Project struct {
 }
 
 // LoadRegistry reads the registry at path, else at BELAY_REGISTRY, else in the
-// user's config folder. Only that last one may be missing.
+// user's config folder. Only that last one may be missing. The environment beats its servers' settings.
 func LoadRegistry(path string) (*Registry, error) {
 	r := &Registry{Path: cmp.Or(path, os.Getenv("BELAY_REGISTRY"))}
 	r.Named = r.Path != ""
@@ -58,6 +53,7 @@ func LoadRegistry(path string) (*Registry, error) {
 		r.Path = filepath.Join(dir, "belay", "project_registry.json")
 	}
 	r.Path = expandHome(r.Path)
+	defer r.applyEnvironment()
 	raw, err := os.ReadFile(r.Path)
 	if !r.Named && errors.Is(err, fs.ErrNotExist) {
 		return r, nil
@@ -84,16 +80,17 @@ func (r *Registry) parse(f *tree.File) error {
 		return explainJSON(f, err)
 	}
 	known := []string{"version", "projects", "observability", "kafka"}
-	for key := range keys { // keys of the user's own may stay, but a near miss is a typo
-		if !slices.Contains(known, strings.ToLower(key)) && rule.Nearest(key, known) != "" {
-			return rule.Unknown("key", key, known)
-		}
+	if err := findTypo(keys, known); err != nil {
+		return err
 	}
 	if r.Version > RegistryVersion {
 		return fmt.Errorf("unknown version %d: want %d, or a newer Belay", r.Version, RegistryVersion)
 	}
 	base, err := filepath.Abs(filepath.Dir(r.Path))
 	if err != nil {
+		return err
+	}
+	if err := r.settleServers(f, base); err != nil {
 		return err
 	}
 	seen := map[string]bool{}
@@ -109,6 +106,16 @@ func (r *Registry) parse(f *tree.File) error {
 		}
 		if p.Keys, p.Path = written.Projects[i], expandHome(p.Path); !filepath.IsAbs(p.Path) {
 			p.Path = filepath.Join(base, p.Path)
+		}
+	}
+	return nil
+}
+
+// findTypo lets keys of the user's own stay, but takes a near miss for a typo.
+func findTypo(keys map[string]json.RawMessage, known []string) error {
+	for key := range keys {
+		if !slices.Contains(known, strings.ToLower(key)) && rule.Nearest(key, known) != "" {
+			return rule.Unknown("key", key, known)
 		}
 	}
 	return nil

@@ -87,14 +87,14 @@ func checkValueInLabel(p *rule.Pass, r *Rule) {
 }
 
 func checkAlwaysFiring(p *rule.Pass, r *Rule) {
-	if !r.Alert || len(find[*parser.VectorSelector](r.Expr)) == 0 { // vector(1) is a heartbeat
+	if !r.Alert || len(Find[*parser.VectorSelector](r.Expr)) == 0 { // vector(1) is a heartbeat
 		return
 	}
 	e, _ := bare(r.Expr).(*parser.BinaryExpr)
 	switch {
 	case e != nil && e.Op == parser.LOR && isConstant(e.RHS):
 		p.Report(r, r.Place(e.RHS), "the fallback always gives a series, so the alert always fires")
-	case slices.ContainsFunc(find[parser.Expr](r.Expr), dropsSeries):
+	case slices.ContainsFunc(Find[parser.Expr](r.Expr), dropsSeries):
 	case e != nil && e.ReturnBool:
 		from, to := int(e.LHS.PositionRange().End), int(e.RHS.PositionRange().Start)
 		from += strings.Index(strings.ToLower(r.Query.Text[from:to]), "bool")
@@ -131,7 +131,7 @@ func dropsSeries(expr parser.Expr) bool {
 
 // isMeasure tells an amount from a series whose mere presence may be the fault.
 func isMeasure(expr parser.Expr) bool {
-	return slices.ContainsFunc(find[parser.Expr](expr), func(node parser.Expr) bool {
+	return slices.ContainsFunc(Find[parser.Expr](expr), func(node parser.Expr) bool {
 		switch e := node.(type) {
 		case *parser.BinaryExpr:
 			return e.Op == parser.DIV || e.Op == parser.SUB
@@ -152,7 +152,7 @@ func checkFor(p *rule.Pass, r *Rule) {
 	}
 	const steady = 15 * time.Minute
 	cause := ""
-	for _, node := range find[parser.Expr](r.Expr) {
+	for _, node := range Find[parser.Expr](r.Expr) {
 		switch e := node.(type) {
 		case *parser.SubqueryExpr:
 			return
@@ -214,7 +214,7 @@ func (r *Rule) identity() string {
 	case f.others == never && len(kept) == 0: // a single series
 	case r.Alert: // an alert drops the metric's name, so that tells results apart only through the labels it brings
 		var matchers []string
-		for _, selector := range find[*parser.VectorSelector](r.Expr) {
+		for _, selector := range Find[*parser.VectorSelector](r.Expr) {
 			for _, m := range selector.LabelMatchers {
 				if m.Name != model.MetricNameLabel || f.others != never {
 					matchers = append(matchers, m.String())

@@ -82,7 +82,7 @@ func TestListRules(t *testing.T) {
 	if want := "api A true 6 true, api b false 8 false, api c false 10 false"; strings.Join(got, ", ") != want || len(unchecked) != 1 {
 		t.Fatalf("got %q, and unchecked %q", got, unchecked)
 	}
-	if at := rules[0].Place(find[*parser.VectorSelector](rules[0].Expr)[0]); at.Source() != "errors" {
+	if at := rules[0].Place(Find[*parser.VectorSelector](rules[0].Expr)[0]); at.Source() != "errors" {
 		t.Errorf("the selector is at %q", at.Source())
 	}
 	if rules, unchecked := Rules(w, "other.yml"); rules != nil || unchecked != nil {

@@ -53,7 +53,7 @@ func checkResultType(p *rule.Pass, r *Rule) {
 }
 
 func checkComparisons(p *rule.Pass, r *Rule) {
-	for _, e := range find[*parser.BinaryExpr](r.Expr) {
+	for _, e := range Find[*parser.BinaryExpr](r.Expr) {
 		if filter(e) != nil && r.estimate(e).empty() {
 			value, _, _ := comparison(e)
 			p.Report(r, r.Place(e), "comparison can never hold: the value is %s", r.boundsOf(value))
@@ -71,7 +71,7 @@ func checkComparisons(p *rule.Pass, r *Rule) {
 }
 
 func checkMatching(p *rule.Pass, r *Rule) {
-	for _, e := range find[*parser.BinaryExpr](r.Expr) {
+	for _, e := range Find[*parser.BinaryExpr](r.Expr) {
 		m := e.VectorMatching
 		if m == nil || e.Op == parser.LOR || fills(m) {
 			continue
@@ -95,11 +95,11 @@ func checkMatching(p *rule.Pass, r *Rule) {
 
 func checkBuckets(p *rule.Pass, r *Rule) {
 	classic := func(s *parser.VectorSelector) bool { return strings.HasSuffix(s.Name, "_bucket") } // a native histogram has no le
-	for _, call := range find[*parser.Call](r.Expr) {
+	for _, call := range Find[*parser.Call](r.Expr) {
 		if call.Func.Name != "histogram_quantile" {
 			continue
 		}
-		if input := call.Args[1]; r.flowOf(input).of(model.BucketLabel) == never && slices.ContainsFunc(find[*parser.VectorSelector](input), classic) {
+		if input := call.Args[1]; r.flowOf(input).of(model.BucketLabel) == never && slices.ContainsFunc(Find[*parser.VectorSelector](input), classic) {
 			p.Report(r, r.Place(input), "the buckets lose their le label, so histogram_quantile gives nothing").
 				WithFix(rule.UnsafeFix("Group by le", r.groupByBucket(bare(input))))
 		}
@@ -128,7 +128,7 @@ func (r *Rule) groupByBucket(input parser.Expr) []tree.Edit {
 }
 
 func checkQuantiles(p *rule.Pass, r *Rule) {
-	for _, node := range find[parser.Expr](r.Expr) {
+	for _, node := range Find[parser.Expr](r.Expr) {
 		var quantile parser.Expr
 		if call, ok := node.(*parser.Call); ok && (call.Func.Name == "histogram_quantile" || call.Func.Name == "quantile_over_time") {
 			quantile = call.Args[0]
@@ -142,7 +142,7 @@ func checkQuantiles(p *rule.Pass, r *Rule) {
 }
 
 func checkRates(p *rule.Pass, r *Rule) {
-	for _, call := range find[*parser.Call](r.Expr) {
+	for _, call := range Find[*parser.Call](r.Expr) {
 		if !slices.Contains([]string{"rate", "irate", "increase"}, call.Func.Name) {
 			continue
 		}
@@ -160,7 +160,7 @@ var regexLike = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func checkMatchers(p *rule.Pass, r *Rule) {
-	for _, selector := range find[*parser.VectorSelector](r.Expr) {
+	for _, selector := range Find[*parser.VectorSelector](r.Expr) {
 		at := selector.PositionRange()
 		for _, m := range selector.LabelMatchers {
 			if m.Type != labels.MatchEqual && m.Type != labels.MatchNotEqual || !strings.ContainsAny(m.Value, ".|") || !regexLike().MatchString(m.Value) {

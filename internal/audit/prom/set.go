@@ -55,6 +55,14 @@ var promQL = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true, Functions: functions})
 })
 
+// Parse parses a query as the audit does.
+func Parse(query string) (parser.Expr, error) {
+	if len(query) > maxQuery {
+		return nil, fmt.Errorf("it is longer than the limit of %d KiB", maxQuery>>10)
+	}
+	return promQL().ParseExpr(query)
+}
+
 func newSet(doc, spec *tree.Node) *set {
 	s := &set{Scope: rule.Scope{Places: []tree.Place{doc.Place}}, spec: spec, object: doc != spec}
 	for group := range spec.All("groups") {
@@ -81,7 +89,7 @@ func newRule(doc, group, node *tree.Node) *Rule {
 	case len(text) > maxQuery:
 		r.skipped = fmt.Sprintf("is longer than the limit of %d KiB: split it into recording rules", maxQuery>>10)
 	default:
-		expr, err := promQL().ParseExpr(text)
+		expr, err := Parse(text)
 		switch {
 		case err == nil:
 			r.Expr = expr
@@ -99,6 +107,9 @@ func isPlaceholder(text string) bool {
 	return strings.ContainsAny(text, "{$") && marks().placeholder.MatchString(text)
 }
 
+// Fault returns why the query does not parse, or nil.
+func (r *Rule) Fault() error { return r.fault }
+
 // Place returns where a part of Expr is written.
 func (r *Rule) Place(n parser.Node) tree.Place { return r.within(n.PositionRange()) }
 
@@ -115,8 +126,8 @@ func (r *Rule) edit(from, to int, text string) []tree.Edit {
 	return []tree.Edit{{Place: at, Text: text}}
 }
 
-// find returns the nodes of one type in an expression, outermost first.
-func find[T parser.Node](e parser.Expr) []T {
+// Find returns the nodes of one type in an expression, outermost first.
+func Find[T parser.Node](e parser.Expr) []T {
 	var found []T
 	var walk func(parser.Node)
 	walk = func(n parser.Node) {

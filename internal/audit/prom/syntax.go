@@ -126,7 +126,7 @@ func (v validator) query(r *Rule) {
 	case r.fault != nil:
 		v.fault(r.Query, "query does not parse: %v", r.fault)
 	case r.Expr != nil:
-		for _, call := range find[*parser.Call](r.Expr) {
+		for _, call := range Find[*parser.Call](r.Expr) {
 			if call.Func.Name == "holt_winters" {
 				v.fault(r.Place(call), "Prometheus 3 has no holt_winters").WithSeverity(rule.Medium).
 					WithHelp("Before you upgrade, call double_exponential_smoothing and enable promql-experimental-functions.")

@@ -1,0 +1,93 @@
+package prom
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	promrules "belay/internal/audit/prom"
+	"belay/internal/live"
+)
+
+// The bounds on a query.
+const (
+	// MaxDays bounds a range query, and how far the ranges inside any query reach.
+	MaxDays = 31
+	// MaxPoints is the most steps in a range query.
+	MaxPoints = 1000
+	// maxSubqueryPoints lets a subquery cover MaxDays at the usual step.
+	maxSubqueryPoints = 50_000
+	// usualStep stands for the server's evaluation interval, which a subquery without a step takes.
+	usualStep = time.Minute
+
+	maxRange = MaxDays * 24 * time.Hour
+)
+
+// parse returns a query's syntax if it is within the bounds when evaluated over a span of time.
+func parse(query string, span time.Duration) (parser.Expr, error) {
+	expr, err := promrules.Parse(query)
+	if err != nil {
+		return nil, fmt.Errorf("the query is not valid PromQL (%s): mend it; nothing was sent", live.Text(err.Error(), live.MaxString))
+	}
+	return expr, checkRanges(expr, span, 0)
+}
+
+// checkRanges is given how far the subqueries around a node reach back.
+func checkRanges(node parser.Node, span, reach time.Duration) error {
+	computed, step := false, time.Duration(0)
+	switch n := node.(type) {
+	case *parser.MatrixSelector:
+		reach, computed = reach+min(n.Range, maxRange+1), n.RangeExpr != nil
+	case *parser.SubqueryExpr:
+		reach, computed, step = reach+min(n.Range, maxRange+1), n.RangeExpr != nil || n.StepExpr != nil, cmp.Or(n.Step, usualStep)
+	}
+	switch {
+	case computed:
+		return errors.New("the query computes a range or a step, so its cost is not known: write a plain duration, such as [5m]")
+	case reach > maxRange:
+		return fmt.Errorf("the ranges in the query reach back more than the limit of %d days: shorten them, or use a recording rule", MaxDays)
+	case step > 0 && (span+reach)/step > maxSubqueryPoints:
+		return fmt.Errorf("a subquery has more than the limit of %d points: give it a step of %s or more", maxSubqueryPoints, leastStep(span+reach, maxSubqueryPoints))
+	}
+	for child := range parser.ChildrenIter(node) {
+		if err := checkRanges(child, span, reach); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leastStep returns the fewest whole seconds that divide a span into at most so many steps.
+func leastStep(span time.Duration, steps int) model.Duration {
+	return model.Duration((span/time.Duration(steps) + time.Second - 1).Truncate(time.Second))
+}
+
+// window is the times at which a range query is evaluated.
+type window struct {
+	start, end time.Time
+	step       time.Duration
+}
+
+func newWindow(a RangeArgs, now time.Time) (window, error) {
+	const usualPoints, usualScrape = 240, 15 * time.Second
+	w := window{start: a.Start.at(now), end: a.End.at(now), step: a.Step.value()}
+	if a.Start == "" {
+		w.start = w.end.Add(-time.Hour)
+	}
+	span := w.end.Sub(w.start)
+	switch {
+	case span <= 0:
+		return w, fmt.Errorf("the start, %s, is not before the end, %s: give an earlier start", stamp(w.start), stamp(w.end))
+	case span > maxRange:
+		return w, fmt.Errorf("the range is longer than the limit of %d days: give a later start, or an earlier end", MaxDays)
+	case w.step == 0:
+		w.step = max(time.Duration(leastStep(span, usualPoints)), usualScrape)
+	case span/w.step > MaxPoints:
+		return w, fmt.Errorf("the range has more than the limit of %d steps: give a step of %s or more, or leave it out", MaxPoints, leastStep(span, MaxPoints))
+	}
+	return w, nil
+}

@@ -1,0 +1,164 @@
+package prom
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"belay/internal/live"
+	"belay/internal/tool"
+)
+
+// Kind is a kind of finding.
+type Kind string
+
+// The kinds of finding.
+const (
+	ruleFails       Kind = "rule-fails"
+	targetDown      Kind = "target-down"
+	alertNeverFires Kind = "alert-never-fires"
+	jobWithoutAlert Kind = "job-without-alert"
+	alertNotLoaded  Kind = "alert-not-loaded"
+	unchecked       Kind = "unchecked"
+)
+
+// kinds lists them in the order of a result.
+func kinds() []Kind {
+	return []Kind{ruleFails, targetDown, alertNeverFires, jobWithoutAlert, alertNotLoaded, unchecked}
+}
+
+// Choices lists the kinds.
+func (Kind) Choices() (names []string) {
+	for _, kind := range kinds() {
+		names = append(names, string(kind))
+	}
+	return names
+}
+
+// CheckArgs are those of a check.
+type CheckArgs struct {
+	Check Kind `json:"check" help:"only the findings of this kind"`
+	Recent
+}
+
+type finding struct {
+	Check    Kind     `json:"check"`
+	Job      text     `json:"job,omitempty"`
+	Instance text     `json:"instance,omitempty"`
+	Rule     string   `json:"rule,omitempty"`
+	Group    string   `json:"group,omitempty"`
+	Loaded   *bool    `json:"loaded,omitempty"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Metrics  []string `json:"metrics,omitempty"`
+	Message  text     `json:"message"`
+}
+
+type checkResult struct {
+	Checked struct {
+		Jobs         int `json:"jobs"`
+		Targets      int `json:"targets"`
+		ServerRules  int `json:"server_rules"`
+		ProjectRules int `json:"project_rules"`
+	} `json:"checked"`
+	Summary map[Kind]int `json:"summary"`
+	live.List
+}
+
+// Check finds the gaps in what the server's rules, and a project's, watch.
+func (c *Client) Check(ctx context.Context, a CheckArgs, project Project, offset int) (tool.Page, error) {
+	in, err := c.Inventory(ctx, a.Recent, project.Rules)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	findings, err := in.unwatchedJobs(ctx)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	result := checkResult{Summary: map[Kind]int{}}
+	result.Checked.Jobs, result.Checked.Targets, result.Checked.ProjectRules = len(in.ScrapeJobs()), len(in.targets), len(project.Rules)
+	for _, t := range in.targets {
+		if t.Health == "down" {
+			findings = append(findings, finding{Check: targetDown, Job: t.Job, Instance: t.Instance, Message: "its last scrape failed: " + t.Message})
+		}
+	}
+	for _, r := range in.rules {
+		if r.loaded {
+			result.Checked.ServerRules++
+		}
+		if f := in.judge(r, a.Lookback); f.Check != "" {
+			findings = append(findings, f)
+		}
+	}
+	for _, u := range project.Unchecked {
+		findings = append(findings, finding{Check: unchecked, File: u.File, Message: text(u.Reason)})
+	}
+	if warning := c.Warning(); warning != "" {
+		findings = append(findings, finding{Check: unchecked, Message: text("Prometheus warns, so its answers may be partial: " + warning)})
+	}
+	order := kinds()
+	for _, kind := range order {
+		result.Summary[kind] = 0
+	}
+	findings = slices.DeleteFunc(findings, func(f finding) bool {
+		result.Summary[f.Check]++
+		return a.Check != "" && f.Check != a.Check
+	})
+	slices.SortStableFunc(findings, func(a, b finding) int {
+		return cmp.Or(slices.Index(order, a.Check)-slices.Index(order, b.Check), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Rule, b.Rule))
+	})
+	return live.Page(findings, offset, func(list live.List) any {
+		result.List = list
+		return result
+	})
+}
+
+// judge returns a finding without a kind for a sound rule.
+func (in *Inventory) judge(r *Rule, lookback Duration) finding {
+	f := finding{Rule: r.Name, Group: r.Group, Loaded: &r.loaded, File: r.File, Line: r.Line}
+	switch missing := in.Missing(r.Expr); {
+	case r.failure != "":
+		f.Check, f.Message = ruleFails, text(r.failure)
+	case r.Fault != nil && r.loaded:
+		f.Check, f.Message = unchecked, text("Belay does not understand its query: "+r.Fault.Error())
+	case r.Fault != nil:
+		f.Check, f.Message = ruleFails, text("its query does not parse, so Prometheus would refuse the file: "+r.Fault.Error())
+	case r.Alert && len(missing) > 0:
+		f.Check, f.Metrics = alertNeverFires, missing
+		f.Message = text(fmt.Sprintf("it cannot fire, since no series of %s was seen in the last %s: correct the query, or scrape what exports that", strings.Join(missing, " or "), lookback))
+		if slices.ContainsFunc(missing, func(name string) bool { return in.recorded[name] != nil }) {
+			f.Message += "; a rule would record it, but lacks its own metrics"
+		}
+	}
+	return f
+}
+
+// unwatchedJobs finds the jobs of which no working alert reads a series.
+func (in *Inventory) unwatchedJobs(ctx context.Context) ([]finding, error) {
+	loaded, written := Reads{}, Reads{}
+	for _, r := range in.rules {
+		switch {
+		case !r.Alert || r.failure != "" || len(in.Missing(r.Expr)) > 0:
+		case r.loaded:
+			maps.Copy(loaded, in.Reads(r.Expr))
+		default:
+			maps.Copy(written, in.Reads(r.Expr))
+		}
+	}
+	unwatched, err := in.Unread(ctx, in.ScrapeJobs(), loaded)
+	if err != nil {
+		return nil, err
+	}
+	forgotten, err := in.Unread(ctx, unwatched, written)
+	findings := make([]finding, len(unwatched))
+	for i, job := range unwatched {
+		findings[i] = finding{Check: alertNotLoaded, Job: text(job), Message: "only the project's files have an alert on this job: deploy them"}
+		if _, ok := slices.BinarySearch(forgotten, job); ok {
+			findings[i].Check, findings[i].Message = jobWithoutAlert, "no working alert reads a series of this job: add one, at least on its metric up"
+		}
+	}
+	return findings, err
+}

@@ -1,0 +1,178 @@
+// Package prom reads from a running Prometheus, and checks its rules against what it holds.
+package prom
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"belay/internal/config"
+	"belay/internal/live"
+)
+
+const (
+	address     = "prometheus_url in the registry, or PROMETHEUS_URL"
+	credentials = "PROMETHEUS_TOKEN, or PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD"
+	// maxWarnings is the most warnings kept. A result has room for few.
+	maxWarnings = 5
+)
+
+// reads lists all that is ever sent. A query goes by POST, so that its length is no matter.
+func reads() live.Policy {
+	return live.Routes("POST /api/v1/query", "POST /api/v1/query_range", "GET /api/v1/label/*/values",
+		"GET /api/v1/metadata", "GET /api/v1/alerts", "GET /api/v1/rules", "GET /api/v1/targets")
+}
+
+// Client reads from Prometheus during one call, one request at a time.
+type Client struct {
+	http     *live.Client
+	warnings []string
+}
+
+// New checks the settings. It connects to nothing.
+func New(s config.Observability) (*Client, error) {
+	if strings.TrimSpace(s.PrometheusURL) == "" {
+		return nil, errors.New("no Prometheus is configured: set observability." + address)
+	}
+	server := live.Server{Name: "Prometheus", URL: s.PrometheusURL, Address: address, Credentials: credentials, Allow: reads(), Token: s.PrometheusToken}
+	if u, err := url.Parse(strings.TrimSpace(s.PrometheusURL)); err == nil && s.PrometheusUsername+s.PrometheusPassword != "" {
+		if s.PrometheusUsername == "" {
+			s.PrometheusUsername = u.User.Username()
+		}
+		u.User = url.UserPassword(s.PrometheusUsername, s.PrometheusPassword)
+		server.URL = u.String()
+	}
+	var err error
+	if server.Transport, err = live.TrustingTransport(s.PrometheusCAFile, "prometheus_ca_file"); err != nil {
+		return nil, err
+	}
+	client, err := live.NewClient(server)
+	return &Client{http: client}, err
+}
+
+// Probe asks one small question.
+func (c *Client) Probe(ctx context.Context) error {
+	return c.ask(ctx, live.Request{Path: api("query"), Form: url.Values{"query": {"1"}}}, skip)
+}
+
+// Warning returns what the server has warned of so far, such as a partial answer.
+func (c *Client) Warning() string {
+	return live.Text(strings.Join(c.warnings, "; "), live.MaxString)
+}
+
+func (c *Client) warn(text string) {
+	if len(c.warnings) < maxWarnings && !slices.Contains(c.warnings, text) {
+		c.warnings = append(c.warnings, text)
+	}
+}
+
+func api(path ...string) []string { return append([]string{"api", "v1"}, path...) }
+
+// reader consumes one JSON value.
+type reader func(*json.Decoder) error
+
+// ask passes the data of an answer to read as it arrives, so that a large one is never held whole.
+func (c *Client) ask(ctx context.Context, r live.Request, read reader) error {
+	err := c.http.Read(ctx, r, func(body io.Reader) error {
+		var status, complaint string
+		answered := false
+		err := members(func(d *json.Decoder, key string) error {
+			switch key {
+			case "status":
+				return d.Decode(&status)
+			case "error", "message":
+				return d.Decode(&complaint)
+			case "warnings":
+				return items(c.warn)(d)
+			case "data":
+				answered = true
+				return read(d)
+			}
+			return skip(d)
+		})(json.NewDecoder(body))
+		switch {
+		case err != nil:
+			return err
+		case status == "success" && answered:
+			return nil
+		case complaint != "":
+			return &live.Error{Cause: fmt.Sprintf("Prometheus answered with an error (%s)", live.Text(complaint, live.MaxString)), Remedy: "check the arguments, and " + credentials}
+		}
+		return errors.New("it has no data")
+	})
+	if e, ok := errors.AsType[*live.Error](err); ok && e.Status == http.StatusNotFound {
+		e.Remedy = "check the path prefix of " + address
+	}
+	return err
+}
+
+func skip(d *json.Decoder) error { return d.Decode(new(json.RawMessage)) }
+
+// within reads each entry between two brackets. Null has none.
+func within(open json.Delim, entry reader) reader {
+	return func(d *json.Decoder) error {
+		token, err := d.Token()
+		if err != nil || token == nil {
+			return err
+		}
+		if token != open {
+			return fmt.Errorf("%q is missing", open.String())
+		}
+		for d.More() {
+			if err := entry(d); err != nil {
+				return err
+			}
+		}
+		if _, err = d.Token(); errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		}
+		return err
+	}
+}
+
+// members reads an object. The function must consume each value.
+func members(each func(d *json.Decoder, key string) error) reader {
+	return within('{', func(d *json.Decoder) error {
+		key, err := d.Token()
+		if err != nil {
+			return err
+		}
+		return each(d, key.(string))
+	})
+}
+
+// member reads one member of an object, which must be there.
+func member(name string, read reader) reader {
+	return func(d *json.Decoder) error {
+		found := false
+		err := members(func(d *json.Decoder, key string) error {
+			if key != name {
+				return skip(d)
+			}
+			found = true
+			return read(d)
+		})(d)
+		if err == nil && !found {
+			return fmt.Errorf("it has no %q", name)
+		}
+		return err
+	}
+}
+
+// items reads a list.
+func items[T any](each func(T)) reader {
+	return within('[', func(d *json.Decoder) error {
+		var item T
+		err := d.Decode(&item)
+		if err == nil {
+			each(item)
+		}
+		return err
+	})
+}

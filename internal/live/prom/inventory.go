@@ -1,0 +1,137 @@
+package prom
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/prometheus/prometheus/promql/parser"
+
+	promrules "belay/internal/audit/prom"
+	"belay/internal/live"
+)
+
+// Rule is an alerting or recording rule of the server, of a project, or of both.
+type Rule struct {
+	Name, Group string
+	Alert       bool
+	// Expr is nil if the query was not understood, and Fault then says why.
+	Expr  parser.Expr
+	Fault error
+	// File and Line are set for a project's rule.
+	File string
+	Line int
+
+	loaded bool
+	// failure is the error of the last evaluation.
+	failure string
+}
+
+// Inventory is what a Prometheus scrapes, holds and evaluates. Its methods are safe
+// for concurrent use, unless they take a context: those ask the server.
+type Inventory struct {
+	client  *Client
+	since   time.Time
+	targets []target
+	// names and jobs are those of the series within the lookback. The names are sorted.
+	names, jobs []string
+	rules       []*Rule
+	// recorded holds the queries behind each recorded metric, and awaited
+	// the metrics that have no series yet though a rule could give them some.
+	recorded map[string][]parser.Expr
+	awaited  map[string]bool
+}
+
+// Inventory reads the server's state, and adds a project's rules to it.
+func (c *Client) Inventory(ctx context.Context, recent Recent, project []Rule) (*Inventory, error) {
+	since, err := recent.since()
+	if err != nil {
+		return nil, err
+	}
+	in := &Inventory{client: c, since: since, recorded: map[string][]parser.Expr{}}
+	if in.targets, err = c.targets(ctx); err != nil {
+		return nil, err
+	}
+	if in.names, err = c.labelValues(ctx, "__name__", since); err != nil {
+		return nil, err
+	}
+	if in.jobs, err = c.labelValues(ctx, "job", since); err != nil {
+		return nil, err
+	}
+	in.jobs = append(in.jobs, jobsOf(in.targets)...)
+	if in.rules, err = c.rules(ctx); err != nil {
+		return nil, err
+	}
+	in.add(project)
+	for _, r := range in.rules {
+		if !r.Alert {
+			in.recorded[r.Name] = append(in.recorded[r.Name], r.Expr)
+		}
+	}
+	in.await()
+	return in, nil
+}
+
+func (c *Client) rules(ctx context.Context) ([]*Rule, error) {
+	type group struct {
+		Name  string
+		Rules []struct{ Name, Query, Type, Health, LastError string }
+	}
+	var rules []*Rule
+	request := live.Request{Path: api("rules"), Query: map[string][]string{"exclude_alerts": {"true"}}}
+	err := c.ask(ctx, request, member("groups", items(func(g group) {
+		for _, sent := range g.Rules {
+			r := &Rule{Name: sent.Name, Group: g.Name, Alert: sent.Type == "alerting", loaded: true}
+			if r.Expr, r.Fault = promrules.Parse(sent.Query); r.Fault != nil {
+				r.Expr = nil
+			}
+			if sent.Health == "err" {
+				r.failure = "its last evaluation failed: " + sent.LastError
+			}
+			rules = append(rules, r)
+		}
+	})))
+	return rules, err
+}
+
+// add gives a loaded rule its place in the project, and appends the rules that are not loaded as they are written.
+func (in *Inventory) add(project []Rule) {
+	identity := func(r *Rule) [2]string { return [2]string{r.Name, r.Expr.String()} }
+	unplaced := map[[2]string][]*Rule{}
+	for _, r := range in.rules {
+		if r.Expr != nil {
+			unplaced[identity(r)] = append(unplaced[identity(r)], r)
+		}
+	}
+	for _, r := range project {
+		if r.Expr == nil || len(unplaced[identity(&r)]) == 0 {
+			in.rules = append(in.rules, &r)
+			continue
+		}
+		same := unplaced[identity(&r)]
+		same[0].File, same[0].Line, unplaced[identity(&r)] = r.File, r.Line, same[1:]
+	}
+}
+
+// await finds the recorded metrics that could come to have series, however long the chain of rules to them.
+func (in *Inventory) await() {
+	in.awaited = map[string]bool{"ALERTS": true, "ALERTS_FOR_STATE": true}
+	users := map[string][]string{}
+	var queue []string
+	for name, queries := range in.recorded {
+		queue = append(queue, name)
+		for _, query := range queries {
+			for _, s := range selectors(query) {
+				users[s.name()] = append(users[s.name()], name)
+			}
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		name := queue[0]
+		if !in.awaited[name] && slices.ContainsFunc(in.recorded[name], func(query parser.Expr) bool { return len(in.Missing(query)) == 0 }) {
+			in.awaited[name] = true
+			queue = append(queue, users[name]...)
+		}
+	}
+}
+

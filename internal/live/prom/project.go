@@ -1,0 +1,60 @@
+package prom
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"belay/internal/audit"
+	"belay/internal/audit/engine"
+	promrules "belay/internal/audit/prom"
+	"belay/internal/rule"
+)
+
+// Project holds the rules in a folder's rule files and PrometheusRule objects, and what could not be read there.
+type Project struct {
+	Rules     []Rule
+	Unchecked []engine.Unchecked
+}
+
+// ReadProject reads the files that an audit would, and nothing outside the folders of within.
+func ReadProject(ctx context.Context, dir string, within []string) (Project, error) {
+	projects, err := audit.Request{Dir: dir, Within: within}.Projects()
+	if err != nil {
+		return Project{}, err
+	}
+	p := projects[0]
+	root, err := os.OpenRoot(p.Root)
+	if err != nil {
+		return Project{}, fmt.Errorf("cannot open the project: %w", err)
+	}
+	defer root.Close()
+	var found Project
+	// The engine applies .belay.yaml, which may name any language's rules. None of those runs.
+	languages := audit.Languages()
+	for i := range languages {
+		languages[i].Audit = func(*rule.Run) {}
+	}
+	languages[0].Audit = func(run *rule.Run) {
+		for _, path := range run.Targets {
+			if ctx.Err() != nil {
+				return
+			}
+			rules, unchecked := promrules.Rules(run.Workspace, path)
+			for _, reason := range unchecked {
+				run.Unchecked(path, "%s", reason)
+			}
+			for _, r := range rules {
+				if r.Expr != nil || r.Fault() != nil { // any other is among the unchecked, or has no query
+					found.Rules = append(found.Rules, Rule{Name: r.Name, Group: r.Group, Alert: r.Alert, Expr: r.Expr, Fault: r.Fault(), File: p.Display(path), Line: r.Query.Line()})
+				}
+			}
+		}
+	}
+	result, err := engine.Audit(ctx, p.Scan(ctx, root), engine.Options{Languages: languages, Display: p.Display})
+	if err != nil {
+		return Project{}, err
+	}
+	found.Unchecked = result.Unchecked
+	return found, nil
+}
