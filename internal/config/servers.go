@@ -2,12 +2,16 @@ package config
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
+
+	"belay/internal/rule"
 	"belay/internal/tree"
 )
 
@@ -64,6 +68,10 @@ func settle(section any, written map[string]json.RawMessage, base string) error 
 			value.SetString(Project{Path: base}.Join(filepath.FromSlash(value.String())))
 		}
 	}
+	// These keys are so alike that only a very near miss is a typo, and not a key of the user's own.
+	maps.DeleteFunc(written, func(key string, _ json.RawMessage) bool {
+		return levenshtein.Distance(strings.ToLower(key), rule.Nearest(key, known), nil) > 2
+	})
 	return findTypo(written, known)
 }
 

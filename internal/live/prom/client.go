@@ -57,7 +57,11 @@ func New(s config.Observability) (*Client, error) {
 }
 
 // Probe asks one small question.
-func (c *Client) Probe(ctx context.Context) error {
+func Probe(ctx context.Context, s config.Observability) error {
+	c, err := New(s)
+	if err != nil {
+		return err
+	}
 	return c.ask(ctx, live.Request{Path: api("query"), Form: url.Values{"query": {"1"}}}, skip)
 }
 

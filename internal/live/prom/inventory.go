@@ -44,7 +44,7 @@ type Inventory struct {
 
 // Inventory reads the server's state, and adds a project's rules to it.
 func (c *Client) Inventory(ctx context.Context, recent Recent, project []Rule) (*Inventory, error) {
-	since, err := recent.since()
+	since, err := recent.Since()
 	if err != nil {
 		return nil, err
 	}
@@ -134,4 +134,3 @@ func (in *Inventory) await() {
 		}
 	}
 }
-

@@ -18,7 +18,8 @@ type Recent struct {
 	Lookback Duration `json:"lookback" help:"a metric exists if it had a series within this time" default:"1d"`
 }
 
-func (r Recent) since() (time.Time, error) {
+// Since returns when the lookback starts.
+func (r Recent) Since() (time.Time, error) {
 	if r.Lookback.value() > maxRange {
 		return time.Time{}, fmt.Errorf("the lookback is longer than the limit of %d days: give a shorter one", MaxDays)
 	}
@@ -40,7 +41,7 @@ type metric struct {
 
 // Metrics lists the metrics whose names match, and then those whose help does.
 func (c *Client) Metrics(ctx context.Context, a MetricsArgs, offset int) (tool.Page, error) {
-	since, err := a.since()
+	since, err := a.Since()
 	if err != nil {
 		return tool.Page{}, err
 	}

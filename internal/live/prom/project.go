@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"belay/internal/audit"
 	"belay/internal/audit/engine"
@@ -31,7 +32,7 @@ func ReadProject(ctx context.Context, dir string, within []string) (Project, err
 	defer root.Close()
 	var found Project
 	// The engine applies .belay.yaml, which may name any language's rules. None of those runs.
-	languages := audit.Languages()
+	languages := slices.Clone(audit.Languages())
 	for i := range languages {
 		languages[i].Audit = func(*rule.Run) {}
 	}

@@ -1,0 +1,146 @@
+package grafana
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"belay/internal/config"
+	"belay/internal/live"
+	"belay/internal/live/prom"
+	"belay/internal/tool"
+)
+
+const (
+	// MaxRead is the most dashboards whose panels one call reads.
+	MaxRead = 1000
+	atOnce  = 8
+)
+
+// CoverageArgs are those of Coverage.
+type CoverageArgs struct {
+	Folder string `json:"folder" help:"title or UID of a folder, which stands for those below it too; the default is every dashboard" max:"500"`
+	Check  Kind   `json:"check" help:"only the findings of this kind"`
+	prom.Recent
+	DashboardsOffset int `json:"dashboards_offset" help:"how many dashboards to skip in the list: pass the previous result's dashboards_next_offset" min:"0"`
+}
+
+// Coverage lists the dashboards, the jobs that none shows, and the panels whose metrics are gone.
+// Without an answer from Prometheus, it lists the dashboards and says so.
+func Coverage(ctx context.Context, s config.Observability, a CoverageArgs, offset int) (tool.Page, error) {
+	c, err := newClient(s)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	if _, err := a.Since(); err != nil {
+		return tool.Page{}, err
+	}
+	hits, err := c.dashboards(ctx, a.Folder)
+	if err != nil {
+		return tool.Page{}, err
+	}
+	j := &judge{lookback: a.Lookback, reads: prom.Reads{}, jobs: map[string][]string{}}
+	server, err := prom.New(s)
+	if err == nil {
+		j.inventory, err = server.Inventory(ctx, a.Recent, nil)
+	}
+	if err != nil {
+		j.uncheckedf("no panel and no job was checked: %v", err)
+		return j.page(hits, a, offset)
+	}
+	if j.sources, err = c.sources(ctx, s.GrafanaDatasource); err != nil {
+		return tool.Page{}, err
+	}
+	read, faults, err := c.readAll(ctx, hits[:min(len(hits), MaxRead)])
+	if err != nil {
+		return tool.Page{}, err
+	}
+	if len(hits) > MaxRead {
+		j.uncheckedf("%d dashboards past the limit of %d were not read: ask for one folder at a time", len(hits)-MaxRead, MaxRead)
+	}
+	for i, d := range read {
+		if faults[i] != nil {
+			j.findings = append(j.findings, finding{Check: unchecked, Dashboard: hits[i].Title, UID: hits[i].UID, Message: faults[i].Error()})
+		} else if err := cmp.Or(j.dashboard(ctx, hits[i], d), ctx.Err()); err != nil {
+			return tool.Page{}, err
+		}
+	}
+	if err := j.unshownJobs(ctx, a.Folder); err != nil {
+		return tool.Page{}, err
+	}
+	if n := len(j.sources.used); n > 1 {
+		j.uncheckedf("the panels use %d Prometheus data sources, and all were taken for the configured server: set grafana_datasource to the one that is", n)
+	}
+	if warning := server.Warning(); warning != "" {
+		j.uncheckedf("Prometheus warns, so its answers may be partial: %s", warning)
+	}
+	return j.page(hits, a, offset)
+}
+
+// readAll returns each dashboard, or why it could not be read. It fails only if the token is refused.
+func (c *client) readAll(ctx context.Context, hits []hit) ([]dashboard, []error, error) {
+	if deadline, ok := ctx.Deadline(); ok { // what was read by then still has to be judged
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
+	read, faults := make([]dashboard, len(hits)), make([]error, len(hits))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, h := range hits {
+		group.Go(func() error {
+			if read[i], faults[i] = c.dashboard(ctx, h.UID); live.Status(faults[i]) == http.StatusUnauthorized {
+				return faults[i]
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return read, faults, err
+}
+
+type listed struct {
+	Title  string `json:"title"`
+	UID    string `json:"uid"`
+	Folder string `json:"folder"`
+	URL    string `json:"url,omitempty"`
+}
+
+// page shares a result's room between the findings and the dashboards.
+func (j *judge) page(hits []hit, a CoverageArgs, offset int) (tool.Page, error) {
+	summary, order := map[Kind]int{}, a.Check.Choices()
+	for _, kind := range order {
+		summary[Kind(kind)] = 0
+	}
+	findings := slices.DeleteFunc(j.findings, func(f finding) bool {
+		summary[f.Check]++
+		return a.Check != "" && f.Check != a.Check
+	})
+	slices.SortStableFunc(findings, func(a, b finding) int {
+		return slices.Index(order, string(a.Check)) - slices.Index(order, string(b.Check))
+	})
+	all := make([]listed, len(hits))
+	for i, h := range hits {
+		all[i] = listed{h.Title, h.UID, h.FolderTitle, h.URL}
+	}
+	rows, rowsErr := live.Page(findings, offset, nil)
+	dashboards, err := live.Page(all, a.DashboardsOffset, nil)
+	return tool.Page{Items: rows.Items + dashboards.Items, With: func(n int) any {
+		share := min(rows.Items, max((n+1)/2, n-dashboards.Items))
+		shown := dashboards.With(n - share).(live.List)
+		return struct {
+			Total      int               `json:"total_dashboards"`
+			Dashboards []json.RawMessage `json:"dashboards"`
+			Truncated  int               `json:"dashboards_truncated"`
+			NextOffset int               `json:"dashboards_next_offset,omitempty"`
+			Checked    counts            `json:"checked"`
+			Summary    map[Kind]int      `json:"summary"`
+			live.List
+		}{len(hits), shown.Rows, shown.Truncated, shown.NextOffset, j.counts, summary, rows.With(share).(live.List)}
+	}}, cmp.Or(rowsErr, err)
+}

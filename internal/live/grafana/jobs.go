@@ -1,0 +1,73 @@
+package grafana
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/prometheus/model/labels"
+)
+
+// narrow gives a selector a matcher for the jobs that its variables offer.
+func (j *judge) narrow(ctx context.Context, choice jobChoice, variables map[string]variable) error {
+	literal := regexp.QuoteMeta
+	if choice.matcher.Type == labels.MatchRegexp {
+		literal = func(s string) string { return s }
+	}
+	text, pattern, at := choice.matcher.Value, "", 0
+	for _, span := range patterns().reference.FindAllStringIndex(text, -1) {
+		offered, err := j.offered(ctx, variables[variableName(text[span[0]:span[1]])], variables, literal)
+		if err != nil || len(pattern) > maxExpr {
+			return err
+		}
+		pattern, at = pattern+literal(text[at:span[0]])+"(?:"+offered+")", span[1]
+	}
+	// A pattern that does not compile narrows nothing.
+	if m, _ := labels.NewMatcher(labels.MatchRegexp, "job", pattern+literal(text[at:])); m != nil {
+		choice.selector.LabelMatchers = append(choice.selector.LabelMatchers, m)
+	}
+	return nil
+}
+
+// offered returns a pattern for the values of a variable. One that is not understood may take any.
+func (j *judge) offered(ctx context.Context, v variable, variables map[string]variable, literal func(string) string) (string, error) {
+	values := v.options()
+	if len(values) == 0 {
+		var err error
+		if values, err = j.jobsOf(ctx, v, variables); values == nil {
+			return ".*", err
+		}
+		literal = regexp.QuoteMeta
+	}
+	for i := range values {
+		values[i] = literal(values[i])
+	}
+	return strings.Join(values, "|"), nil
+}
+
+// jobsOf answers a variable's label_values query. It returns nil for any other variable.
+func (j *judge) jobsOf(ctx context.Context, v variable, variables map[string]variable) ([]string, error) {
+	jobs := j.inventory.ScrapeJobs()
+	if m := patterns().labelValues.FindStringSubmatch(v.query); m != nil {
+		expr, _, _ := interpret(m[1], variables)
+		if expr == nil {
+			return nil, nil
+		}
+		var ok bool
+		if jobs, ok = j.jobs[expr.String()]; !ok {
+			var err error
+			if jobs, err = j.inventory.JobsOf(ctx, expr); err != nil {
+				return nil, err
+			}
+			j.jobs[expr.String()] = jobs
+		}
+	} else if strings.Join(strings.Fields(v.query), "") != "label_values(job)" {
+		return nil, nil
+	}
+	filter, _ := regexp.Compile(strings.TrimSuffix(strings.TrimPrefix(v.regex, "/"), "/"))
+	if filter != nil && filter.NumSubexp() > 0 { // it offers parts of names
+		return nil, nil
+	}
+	return slices.DeleteFunc(append([]string{}, jobs...), func(job string) bool { return filter != nil && !filter.MatchString(job) }), nil
+}

@@ -1,0 +1,171 @@
+package grafana
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// dashboard is what matters here of one, whatever its schema.
+type dashboard struct {
+	panels    []panel
+	variables map[string]variable
+}
+
+type panel struct {
+	title   string
+	queries []query
+	// library is the UID of the library panel that this stands for, and fault why that could not be read.
+	library string
+	fault   error
+}
+
+type query struct {
+	expr   string
+	source source
+}
+
+// source refers to a data source by UID, name or variable. The zero value is the default one.
+type source struct{ kind, ref string }
+
+type variable struct {
+	// kind is as in the classic schema: query, custom, constant, datasource and so on.
+	kind, query, regex string
+	// current is the value that was selected when the dashboard was saved.
+	current string
+}
+
+// document holds the members of both schemas. Plugins and old versions give a field any type, so most are not typed here.
+type document struct {
+	Panels, Rows []classicPanel
+	Templating   struct{ List []variableSpec }
+
+	Elements  map[string]element
+	Variables []struct {
+		Kind string
+		Spec variableSpec
+	}
+	// Spec is set when the dashboard is wrapped as a resource.
+	Spec *document
+}
+
+// classicPanel may be a row, with panels of its own.
+type classicPanel struct {
+	Type, Title, Datasource any
+	Targets                 []struct{ Expr, Hide, Datasource any }
+	Panels                  []classicPanel
+	LibraryPanel            struct{ UID, Name string }
+}
+
+// element is a panel of schema v2. Its layout only says where each one goes.
+type element struct {
+	Spec struct {
+		Title        string
+		LibraryPanel struct{ UID, Name string }
+		Data         struct {
+			Spec struct {
+				Queries []struct {
+					Spec struct {
+						Hidden     bool
+						Datasource any
+						Query      struct {
+							Kind, Group string
+							Datasource  struct{ Name string }
+							Spec        struct{ Expr any }
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+type variableSpec struct {
+	Name, Type, PluginID              string
+	Query, Definition, Regex, Current any
+}
+
+func (doc document) flatten() dashboard {
+	if doc.Spec != nil {
+		return doc.Spec.flatten()
+	}
+	d := dashboard{variables: map[string]variable{}}
+	var add func([]classicPanel)
+	add = func(panels []classicPanel) {
+		for _, p := range panels {
+			if p.Type != "row" {
+				d.panels = append(d.panels, p.panel())
+			}
+			add(p.Panels)
+		}
+	}
+	add(doc.Panels)
+	for _, row := range doc.Rows {
+		add(row.Panels)
+	}
+	for _, key := range slices.Sorted(maps.Keys(doc.Elements)) {
+		d.panels = append(d.panels, doc.Elements[key].panel())
+	}
+	for _, v := range doc.Templating.List {
+		d.variables[v.Name] = v.variable(v.Type)
+	}
+	for _, v := range doc.Variables {
+		d.variables[v.Spec.Name] = v.Spec.variable(strings.ToLower(strings.TrimSuffix(v.Kind, "Variable")))
+	}
+	return d
+}
+
+func (p classicPanel) panel() panel {
+	flat := panel{title: cmp.Or(textOf(p.Title), p.LibraryPanel.Name), library: p.LibraryPanel.UID}
+	for _, t := range p.Targets {
+		own, shared := sourceOf(t.Datasource), sourceOf(p.Datasource)
+		if own == (source{}) || shared.ref != "" && shared.ref != "-- Mixed --" && own.kind != "__expr__" { // only a mixed panel lets each query choose
+			own = cmp.Or(shared, own)
+		}
+		if t.Hide != true {
+			flat.queries = append(flat.queries, query{textOf(t.Expr), own})
+		}
+	}
+	return flat
+}
+
+func (e element) panel() panel {
+	flat := panel{title: cmp.Or(e.Spec.Title, e.Spec.LibraryPanel.Name), library: e.Spec.LibraryPanel.UID}
+	for _, q := range e.Spec.Data.Spec.Queries {
+		inner := q.Spec.Query
+		from := source{inner.Group, inner.Datasource.Name}
+		if inner.Kind != "DataQuery" { // the alpha version
+			from = source{inner.Kind, sourceOf(q.Spec.Datasource).ref}
+		}
+		if !q.Spec.Hidden {
+			flat.queries = append(flat.queries, query{textOf(inner.Spec.Expr), from})
+		}
+	}
+	return flat
+}
+
+func (v variableSpec) variable(kind string) variable {
+	inner := member(v.Query, "spec")
+	current := member(v.Current, "value")
+	if list, _ := current.([]any); len(list) > 0 {
+		current = list[0]
+	}
+	return variable{kind: kind, regex: textOf(v.Regex), current: textOf(current), query: cmp.Or(v.PluginID, textOf(v.Query),
+		textOf(member(v.Query, "query")), textOf(member(inner, "query")), textOf(member(inner, "__legacyStringValue")), textOf(v.Definition))}
+}
+
+// sourceOf reads a name, or a type with a UID.
+func sourceOf(value any) source {
+	return source{textOf(member(value, "type")), cmp.Or(textOf(value), textOf(member(value, "uid")))}
+}
+
+func textOf(value any) string {
+	text, _ := value.(string)
+	return text
+}
+
+func member(value any, key string) any {
+	members, _ := value.(map[string]any)
+	return members[key]
+}

@@ -1,0 +1,78 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"belay/internal/guard"
+	"belay/internal/live"
+)
+
+// explain names the cause of a failure, and its remedy.
+func (c *Client) explain(ctx context.Context, err error) *live.Error {
+	if e, ok := errors.AsType[*live.Error](err); ok {
+		return e
+	}
+	where := strings.Join(c.settings.Brokers, ", ")
+	if shards, ok := errors.AsType[*kadm.ShardErrors](err); ok {
+		if err = shards.Errs[0].Err; shards.Errs[0].Broker.Host != "" {
+			where = hostPort(shards.Errs[0].Broker)
+		}
+	}
+	said := err.Error()
+	if len(c.settings.Password) >= 6 { // a shorter one could be an ordinary word
+		said = strings.ReplaceAll(said, c.settings.Password, guard.Redacted)
+	}
+	fault := func(cause, remedy string) *live.Error {
+		return &live.Error{Cause: fmt.Sprintf("Kafka at %s %s", live.Text(where, live.MaxString), cause), Remedy: remedy}
+	}
+	quoted := " (" + strings.Join(strings.Fields(live.Text(said, live.MaxString)), " ") + ")"
+	network, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case network != nil && network.Op == "dial":
+		return fault("cannot be reached"+quoted, "check that it is running, its advertised listeners, and "+address)
+	case ctx.Err() != nil, errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
+		return fault("did not answer within the time limit", "try again when it is less busy, and check "+address)
+	case errors.Is(err, kerr.SaslAuthenticationFailed), errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
+		return fault("did not accept the credentials"+quoted, "check "+credentials)
+	case errors.As(err, new(*kadm.AuthError)):
+		return fault("denied access"+quoted, "grant Describe on the topics and groups, and DescribeConfigs on the topics")
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return fault("has a certificate that is not trusted"+quoted, "check kafka.ca_file, and "+address)
+	case errors.As(err, new(tls.RecordHeaderError)):
+		return fault("does not speak TLS", "check kafka.tls, and "+address)
+	case strings.Contains(said, "HTTP"):
+		return fault("answered as a web server does", "check "+address+", which must name a broker's own port")
+	case strings.Contains(said, "BrokerMaxReadBytes") && !strings.Contains(strings.ToLower(said), "tls"):
+		return fault(fmt.Sprintf("sent more than the limit of %d MiB, or is no broker", live.MaxBody>>20), "check "+address)
+	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET),
+		strings.Contains(strings.ToLower(said), "tls"):
+		return fault("closed the connection, as it does when TLS or SASL settings are wrong", "check kafka.tls, kafka.cert_file, "+credentials)
+	}
+	return fault("failed"+quoted, "check its health, and try again")
+}
+
+// reason is explain for a part of a result that could not be read. It is empty without an error.
+func (c *Client) reason(ctx context.Context, what string, err error) string {
+	if err == nil {
+		return ""
+	}
+	return what + ": " + c.explain(ctx, err).Error()
+}
+
+// warning joins the reasons that are set.
+func warning(reasons ...string) string {
+	return live.Text(strings.Join(slices.DeleteFunc(reasons, func(s string) bool { return s == "" }), "; "), 600)
+}
