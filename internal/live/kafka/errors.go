@@ -53,6 +53,8 @@ func (c *Client) explain(ctx context.Context, err error) *live.Error {
 		return fault("has a certificate that is not trusted"+quoted, "check kafka.ca_file, and "+address)
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return fault("does not speak TLS", "check kafka.tls, and "+address)
+	case strings.Contains(said, "user defined min"):
+		return fault("is older than Kafka 0.11, so a question could create a topic", "upgrade it")
 	case strings.Contains(said, "HTTP"):
 		return fault("answered as a web server does", "check "+address+", which must name a broker's own port")
 	case strings.Contains(said, "BrokerMaxReadBytes") && !strings.Contains(strings.ToLower(said), "tls"):
