@@ -137,3 +137,14 @@ func TestKafkaSaysWhatAUserMayNotRead(t *testing.T) {
 	o.call("kafka_group_lag", `{"group": "billing"}`).has("lag", "27")
 	o.fails("kafka_group_lag", `{"group": "audit"}`, "escribe")
 }
+
+func TestKafkaWarnsThatAnEmptyListMayBeForWantOfRights(t *testing.T) {
+	o := newObserver(t, config.Registry{Kafka: config.Kafka{Brokers: kafkatest.Empty(t).ListenAddrs()}})
+	for _, name := range []string{"kafka_cluster", "kafka_topics", "kafka_groups"} {
+		o.call(name, `{}`).says("grant Describe")
+	}
+	o, _ = observeKafka(t)
+	for _, name := range []string{"kafka_topics", "kafka_groups"} {
+		o.call(name, `{"search": "none"}`).has("warning", "")
+	}
+}

@@ -102,12 +102,19 @@ type observed struct {
 	fields map[string]any
 }
 
-func (o *observer) call(name, arguments string) observed {
+func (o *observer) attempt(name, arguments string) (result observed, ok bool) {
 	o.t.Helper()
 	text, failed := o.try(name, arguments)
-	result := observed{t: o.t, text: text}
-	if failed || json.Unmarshal([]byte(text), &result.fields) != nil {
-		o.t.Fatalf("%s %.200s: %s", name, arguments, text)
+	result = observed{t: o.t, text: text}
+	ok = !failed && json.Unmarshal([]byte(text), &result.fields) == nil
+	return result, ok
+}
+
+func (o *observer) call(name, arguments string) observed {
+	o.t.Helper()
+	result, ok := o.attempt(name, arguments)
+	if !ok {
+		o.t.Fatalf("%s %.200s: %s", name, arguments, result.text)
 	}
 	return result
 }

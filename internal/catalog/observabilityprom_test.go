@@ -109,6 +109,14 @@ func TestObsCheckFindsEachKindOfGap(t *testing.T) {
 	o.fails("obs_check", `{"project": "none"}`, "unknown project")
 }
 
+func TestObsCheckDoesNotFeedALoadedAlertFromAFile(t *testing.T) {
+	data := promtest.Shop()
+	data.Rules = []promtest.Rule{{Name: "Others", Query: `up{job!="cache"} == 0`}, {Name: "Cold", Query: "hits:sum == 0"}}
+	o, _ := observeProm(t, data)
+	o.write("rules.yml", "groups:\n- name: g\n  rules:\n  - {record: 'hits:sum', expr: sum(cache_hits_total)}\n  - {alert: Hot, expr: 'hits:sum > 9'}\n")
+	o.call("obs_check", `{}`).rows("check job rule", "target-down db", "alert-never-fires Cold", "alert-not-loaded cache")
+}
+
 func TestObsCheckReadsARegisteredProject(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte("groups:\n- name: g\n  rules:\n  - {alert: Far, expr: nothing > 1}\n"), 0o600); err != nil {

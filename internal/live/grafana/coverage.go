@@ -47,7 +47,7 @@ func Coverage(ctx context.Context, s config.Observability, a CoverageArgs, offse
 	j := &judge{lookback: a.Lookback, reads: prom.Reads{}, jobs: map[string][]string{}}
 	server, err := prom.New(s)
 	if err == nil {
-		j.inventory, err = server.Inventory(ctx, a.Recent, nil)
+		j.inventory, err = server.Inventory(ctx, a.Recent)
 	}
 	if err != nil {
 		j.uncheckedf("no panel and no job was checked: %v", err)

@@ -82,7 +82,7 @@ func (c *Client) Cluster(ctx context.Context, offset int) (tool.Page, error) {
 	rows := slices.SortedFunc(maps.Values(brokers), func(a, b *broker) int {
 		return cmp.Or(cmp.Compare(a.State, b.State), b.OutOfSync-a.OutOfSync, cmp.Compare(a.ID, b.ID))
 	})
-	id, warned := live.Text(m.Cluster, live.MaxString), warning(c.reason(ctx, "a topic's partitions are not counted", m.Topics.Error()))
+	id, warned := live.Text(m.Cluster, live.MaxString), warning(unseen("topic", len(m.Topics)), c.reason(ctx, "a topic's partitions are not counted", m.Topics.Error()))
 	return live.Page(rows, offset, func(list live.List) any {
 		return struct {
 			ID      string `json:"cluster_id"`
@@ -146,9 +146,10 @@ func (c *Client) Topics(ctx context.Context, s SearchArgs, offset int) (tool.Pag
 	})
 	return live.Page(rows, offset, func(list live.List) any {
 		return struct {
-			Topics    int `json:"topics"`
-			Unhealthy int `json:"unhealthy"`
+			Topics    int    `json:"topics"`
+			Unhealthy int    `json:"unhealthy"`
+			Warning   string `json:"warning,omitempty"`
 			live.List
-		}{len(rows), unhealthy, list}
+		}{len(rows), unhealthy, unseen("topic", len(m.Topics)), list}
 	})
 }

@@ -74,6 +74,14 @@ func (c *Client) reason(ctx context.Context, what string, err error) string {
 	return what + ": " + c.explain(ctx, err).Error()
 }
 
+// unseen is the warning for a list that Kafka sent empty, as it does without an error to a user who has no rights.
+func unseen(what string, listed int) string {
+	if listed > 0 {
+		return ""
+	}
+	return "Kafka lists no " + what + " that this user may describe: if there are some, grant Describe on them"
+}
+
 // warning joins the reasons that are set.
 func warning(reasons ...string) string {
 	return live.Text(strings.Join(slices.DeleteFunc(reasons, func(s string) bool { return s == "" }), "; "), 600)

@@ -95,6 +95,7 @@ func (c *Client) Groups(ctx context.Context, s SearchArgs, offset int) (tool.Pag
 	if err != nil {
 		return tool.Page{}, err
 	}
+	warned := warning(cmp.Or(partial, unseen("group", len(listed))))
 	maps.DeleteFunc(listed, func(name string, _ kadm.ListedGroup) bool { return !s.matches(name) })
 	groups, logs, err := c.readGroups(ctx, listed)
 	if err != nil {
@@ -115,7 +116,7 @@ func (c *Client) Groups(ctx context.Context, s SearchArgs, offset int) (tool.Pag
 			Unknown int    `json:"unknown_lag"`
 			Warning string `json:"warning,omitempty"`
 			live.List
-		}{len(rows), unknown, warning(partial), list}
+		}{len(rows), unknown, warned, list}
 	})
 }
 

@@ -70,11 +70,12 @@ type checkResult struct {
 
 // Check finds the gaps in what the server's rules, and a project's, watch.
 func (c *Client) Check(ctx context.Context, a CheckArgs, project Project, offset int) (tool.Page, error) {
-	in, err := c.Inventory(ctx, a.Recent, project.Rules)
+	in, err := c.Inventory(ctx, a.Recent)
 	if err != nil {
 		return tool.Page{}, err
 	}
-	findings, err := in.unwatchedJobs(ctx)
+	deployed := in.with(project.Rules)
+	findings, err := in.unwatchedJobs(ctx, deployed)
 	if err != nil {
 		return tool.Page{}, err
 	}
@@ -85,11 +86,13 @@ func (c *Client) Check(ctx context.Context, a CheckArgs, project Project, offset
 			findings = append(findings, finding{Check: targetDown, Job: t.Job, Instance: t.Instance, Message: "its last scrape failed: " + t.Message})
 		}
 	}
-	for _, r := range in.rules {
-		if r.loaded {
-			result.Checked.ServerRules++
+	result.Checked.ServerRules = len(in.rules)
+	for _, r := range deployed.rules {
+		among := deployed
+		if r.loaded { // a recording rule that is only in a file feeds it nothing
+			among = in
 		}
-		if f := in.judge(r, a.Lookback); f.Check != "" {
+		if f := among.judge(r, a.Lookback); f.Check != "" {
 			findings = append(findings, f)
 		}
 	}
@@ -136,26 +139,29 @@ func (in *Inventory) judge(r *Rule, lookback Duration) finding {
 	return f
 }
 
-// unwatchedJobs finds the jobs of which no working alert reads a series.
-func (in *Inventory) unwatchedJobs(ctx context.Context) ([]finding, error) {
-	loaded, written := Reads{}, Reads{}
+// watched returns what the working alerts read.
+func (in *Inventory) watched() Reads {
+	reads := Reads{}
 	for _, r := range in.rules {
-		switch {
-		case !r.Alert || r.failure != "" || len(in.Missing(r.Expr)) > 0:
-		case r.loaded:
-			maps.Copy(loaded, in.Reads(r.Expr))
-		default:
-			maps.Copy(written, in.Reads(r.Expr))
+		if r.Alert && r.failure == "" && len(in.Missing(r.Expr)) == 0 {
+			maps.Copy(reads, in.Reads(r.Expr))
 		}
 	}
+	return reads
+}
+
+// unwatchedJobs finds the jobs of which no working alert reads a series.
+func (in *Inventory) unwatchedJobs(ctx context.Context, deployed *Inventory) ([]finding, error) {
+	loaded, written := in.watched(), deployed.watched()
+	maps.DeleteFunc(written, func(key string, _ selector) bool { return loaded[key] != nil })
 	unwatched, err := in.Unread(ctx, in.ScrapeJobs(), loaded)
 	if err != nil {
 		return nil, err
 	}
-	forgotten, err := in.Unread(ctx, unwatched, written)
+	forgotten, err := deployed.Unread(ctx, unwatched, written)
 	findings := make([]finding, len(unwatched))
 	for i, job := range unwatched {
-		findings[i] = finding{Check: alertNotLoaded, Job: text(job), Message: "only the project's files have an alert on this job: deploy them"}
+		findings[i] = finding{Check: alertNotLoaded, Job: text(job), Message: "an alert on this job needs rules that are only in the project's files: deploy them"}
 		if _, ok := slices.BinarySearch(forgotten, job); ok {
 			findings[i].Check, findings[i].Message = jobWithoutAlert, "no working alert reads a series of this job: add one, at least on its metric up"
 		}

@@ -42,13 +42,13 @@ type Inventory struct {
 	awaited  map[string]bool
 }
 
-// Inventory reads the server's state, and adds a project's rules to it.
-func (c *Client) Inventory(ctx context.Context, recent Recent, project []Rule) (*Inventory, error) {
+// Inventory reads the server's state.
+func (c *Client) Inventory(ctx context.Context, recent Recent) (*Inventory, error) {
 	since, err := recent.Since()
 	if err != nil {
 		return nil, err
 	}
-	in := &Inventory{client: c, since: since, recorded: map[string][]parser.Expr{}}
+	in := &Inventory{client: c, since: since}
 	if in.targets, err = c.targets(ctx); err != nil {
 		return nil, err
 	}
@@ -61,12 +61,6 @@ func (c *Client) Inventory(ctx context.Context, recent Recent, project []Rule) (
 	in.jobs = append(in.jobs, jobsOf(in.targets)...)
 	if in.rules, err = c.rules(ctx); err != nil {
 		return nil, err
-	}
-	in.add(project)
-	for _, r := range in.rules {
-		if !r.Alert {
-			in.recorded[r.Name] = append(in.recorded[r.Name], r.Expr)
-		}
 	}
 	in.await()
 	return in, nil
@@ -94,8 +88,10 @@ func (c *Client) rules(ctx context.Context) ([]*Rule, error) {
 	return rules, err
 }
 
-// add gives a loaded rule its place in the project, and appends the rules that are not loaded as they are written.
-func (in *Inventory) add(project []Rule) {
+// with returns the inventory as it would be with a project's rules deployed. It gives each loaded rule its place in the project.
+func (in *Inventory) with(project []Rule) *Inventory {
+	deployed := *in
+	deployed.rules = slices.Clone(in.rules)
 	identity := func(r *Rule) [2]string { return [2]string{r.Name, r.Expr.String()} }
 	unplaced := map[[2]string][]*Rule{}
 	for _, r := range in.rules {
@@ -105,16 +101,24 @@ func (in *Inventory) add(project []Rule) {
 	}
 	for _, r := range project {
 		if r.Expr == nil || len(unplaced[identity(&r)]) == 0 {
-			in.rules = append(in.rules, &r)
+			deployed.rules = append(deployed.rules, &r)
 			continue
 		}
 		same := unplaced[identity(&r)]
 		same[0].File, same[0].Line, unplaced[identity(&r)] = r.File, r.Line, same[1:]
 	}
+	deployed.await()
+	return &deployed
 }
 
 // await finds the recorded metrics that could come to have series, however long the chain of rules to them.
 func (in *Inventory) await() {
+	in.recorded = map[string][]parser.Expr{}
+	for _, r := range in.rules {
+		if !r.Alert {
+			in.recorded[r.Name] = append(in.recorded[r.Name], r.Expr)
+		}
+	}
 	in.awaited = map[string]bool{"ALERTS": true, "ALERTS_FOR_STATE": true}
 	users := map[string][]string{}
 	var queue []string
