@@ -26,6 +26,14 @@ linters:
             - {pkg: os$, desc: languages read through the workspace}
             - {pkg: net/http, desc: an audit opens no sockets}
             - {pkg: belay/internal/proc, desc: an audit starts no programs}
+        kafka:
+          files: ["**/internal/**", "!**/internal/live/kafka/**", "!$test"]
+          deny:
+            - {pkg: github.com/twmb/franz-go, desc: only live/kafka talks to Kafka}
+        promql:
+          files: ["**/internal/**", "!**/internal/audit/prom/**", "!**/internal/live/{prom,grafana}/**", "!$test"]
+          deny:
+            - {pkg: github.com/prometheus/prometheus, desc: parse PromQL through audit/prom}
         base:
           files: ["**/internal/{config,guard,proc,rule,secret,tool,tree,workspace}/**", "!**/ruletest/**", "!$test"]
           deny:

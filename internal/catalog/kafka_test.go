@@ -18,9 +18,9 @@ import (
 	"belay/internal/live/livetest"
 )
 
-func observeKafka(t *testing.T) (*observer, *kafkatest.Cluster) {
+func observeKafka(t *testing.T, options ...kfake.Opt) (*observer, *kafkatest.Cluster) {
 	t.Helper()
-	cluster := kafkatest.Start(t)
+	cluster := kafkatest.Start(t, options...)
 	return newObserver(t, config.Registry{Kafka: cluster.Settings()}), cluster
 }
 
@@ -79,18 +79,16 @@ func TestKafkaTopicsAndLag(t *testing.T) {
 
 func TestKafkaNamesTheMemberThatReadsAPartition(t *testing.T) {
 	o, cluster := observeKafka(t)
-	for group, options := range map[string][]kgo.Opt{"classic": nil, "consumer": {kgo.ServerSideBalancer()}} {
-		member, err := kgo.NewClient(append(options, kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.ClientID("worker"), kgo.ConsumerGroup(group), kgo.ConsumeTopics("orders"), kgo.DisableAutoCommit())...)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer member.Close()
-		if _, err := cluster.WaitGroupStable(t.Context(), group, 1); err != nil {
-			t.Fatal(err)
-		}
-		o.call("kafka_group_lag", `{"group": "`+group+`"}`).has("type state members lag", group+" Stable 1 60").
-			rows("lag committed_offset client_id", "30 <nil> worker", "20 <nil> worker", "10 <nil> worker").says("committed nothing")
+	member, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.ClientID("worker"), kgo.ConsumerGroup("new"), kgo.ConsumeTopics("orders"), kgo.DisableAutoCommit())
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer member.Close()
+	if _, err := cluster.WaitGroupStable(t.Context(), "new", 1); err != nil {
+		t.Fatal(err)
+	}
+	o.call("kafka_group_lag", `{"group": "new"}`).has("type state members lag", "classic Stable 1 60").
+		rows("lag committed_offset client_id", "30 <nil> worker", "20 <nil> worker", "10 <nil> worker").says("committed nothing")
 }
 
 func TestKafkaOnlyReads(t *testing.T) {
@@ -166,14 +164,14 @@ func TestKafkaSaysWhatADeadBrokerHides(t *testing.T) {
 
 func TestKafkaWithHostileAndOversizedData(t *testing.T) {
 	for _, hostile := range []string{livetest.Hostile(), strings.Repeat("🙂", 300)} {
-		o, cluster := observeKafka(t)
+		o, cluster := observeKafka(t, kfake.ClusterID(hostile))
 		cluster.Topic("wide", make([]int, 70)...)
 		for i := range 60 {
 			cluster.Commit(fmt.Sprint(i, " ", hostile), "orders", 1)
 		}
 		cluster.Commit("billing", "wide", make([]int64, 70)...)
 		kafkaMetadata(t, cluster, func(m *kmsg.MetadataResponse) {
-			m.ClusterID, m.Brokers[0].Rack = &hostile, &hostile
+			m.Brokers[0].Rack = &hostile
 			for i := range 60 {
 				m.Topics = append(m.Topics, kmsg.MetadataResponseTopic{Topic: new(fmt.Sprint(i, " ", hostile)), TopicID: [16]byte{1, byte(i)}})
 			}

@@ -26,10 +26,15 @@ func (c *Client) explain(ctx context.Context, err error) *live.Error {
 		return e
 	}
 	where := strings.Join(c.settings.Brokers, ", ")
+	network, _ := errors.AsType[*net.OpError](err)
+	if network != nil && network.Addr != nil {
+		where = network.Addr.String()
+	}
 	if shards, ok := errors.AsType[*kadm.ShardErrors](err); ok {
 		if err = shards.Errs[0].Err; shards.Errs[0].Broker.Host != "" {
 			where = hostPort(shards.Errs[0].Broker)
 		}
+		network, _ = errors.AsType[*net.OpError](err)
 	}
 	said := err.Error()
 	if len(c.settings.Password) >= 6 { // a shorter one could be an ordinary word
@@ -39,7 +44,6 @@ func (c *Client) explain(ctx context.Context, err error) *live.Error {
 		return &live.Error{Cause: fmt.Sprintf("Kafka at %s %s", live.Text(where, live.MaxString), cause), Remedy: remedy}
 	}
 	quoted := " (" + strings.Join(strings.Fields(live.Text(said, live.MaxString)), " ") + ")"
-	network, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case network != nil && network.Op == "dial":
 		return fault("cannot be reached"+quoted, "check that it is running, its advertised listeners, and "+address)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 
@@ -56,7 +57,7 @@ func (c *Client) readGroups(ctx context.Context, listed kadm.ListedGroups) (map[
 			names = append(names, name)
 		}
 	}
-	fetched := c.admin.FetchManyOffsets(ctx, names...)
+	fetched := c.offsets(ctx, names)
 	byType := map[string][]string{}
 	for _, name := range names {
 		g := groups[name]
@@ -90,6 +91,18 @@ func (c *Client) readGroups(ctx context.Context, listed kadm.ListedGroups) (map[
 	}
 	// The ends are read after the commits, so that a busy group is never seen to be ahead.
 	return groups, c.logsOf(ctx, m.Topics, slices.Collect(maps.Keys(topics))), nil
+}
+
+// offsets reads what groups have committed. Any broker may be asked for their coordinators,
+// even one that is listed but down, so after a network fault it asks the next.
+func (c *Client) offsets(ctx context.Context, names []string) kadm.FetchOffsetsResponses {
+	const tries = 3
+	fetched := kadm.FetchOffsetsResponses{}
+	for range tries {
+		maps.Copy(fetched, c.admin.FetchManyOffsets(ctx, names...))
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !errors.As(fetched[name].Err, new(*net.OpError)) })
+	}
+	return fetched
 }
 
 // places lists the partitions that a group has an offset for, or has assigned.

@@ -19,9 +19,9 @@ type Cluster struct {
 }
 
 // Start launches three brokers that stop with the test, and fills them as Writer.Fill does.
-func Start(t testing.TB) *Cluster {
+func Start(t testing.TB, options ...kfake.Opt) *Cluster {
 	t.Helper()
-	cluster := Empty(t)
+	cluster := Empty(t, options...)
 	c := &Cluster{cluster, NewWriter(t, kgo.SeedBrokers(cluster.ListenAddrs()...))}
 	c.Fill()
 	return c
