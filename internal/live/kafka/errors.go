@@ -65,7 +65,7 @@ func (c *Client) explain(ctx context.Context, err error) *live.Error {
 		return fault(fmt.Sprintf("sent more than the limit of %d MiB, or is no broker", live.MaxBody>>20), "check "+address)
 	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET),
 		strings.Contains(strings.ToLower(said), "tls"):
-		return fault("closed the connection, as it does when TLS or SASL settings are wrong", "check kafka.tls, kafka.cert_file, "+credentials)
+		return fault("closed the connection, as it does when TLS or SASL settings are wrong", "check kafka.tls, kafka.cert_file, "+credentials+", and that the port is not a controller's")
 	}
 	return fault("failed"+quoted, "check its health, and try again")
 }
