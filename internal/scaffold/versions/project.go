@@ -25,7 +25,7 @@ func (s *Set) readProject(project fs.FS) {
 		var claims []claim
 		f, err := files.Read(src.file)
 		if err == nil {
-			claims, err = src.read(strings.ReplaceAll(f.Text, "\r\n", "\n"))
+			claims, err = src.read(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(f.Text))
 		}
 		if err != nil {
 			s.Unread = append(s.Unread, fmt.Sprintf("%s: %.200v", src.file, err))

@@ -112,6 +112,7 @@ func TestProjectFiles(t *testing.T) {
 		want       string
 	}{
 		{".python-version", "\ufeff# ours\r\n3.11.9\r\n3.10\r\n", Python, "3.11.9"},
+		{".tool-versions", "# ours\rjq 1.7\rpython 3.11.9\r", Python, "3.11.9"},
 		{".nvmrc", "v20.11.1\n", Node, "20.11.1"},
 		{".nvmrc", "lts/Iron\n", Node, "20"},
 		{".ruby-version", "ruby-3.2.2", Ruby, "3.2.2"},
