@@ -224,7 +224,7 @@ func TestRemoteProfileReadsNoProject(t *testing.T) {
 	p := helloProject(t, "java-gradle")
 	p.env = []string{"DEVOPS_OS_PROFILE=remote"}
 	session := p.serve()
-	for tool, arguments := range map[string]string{"analyze_repo": `{}`, "generate_dockerfile": `{"path": "src"}`} {
+	for tool, arguments := range map[string]string{"analyze_repo": `{}`, "generate_dockerfile": `{"path": "src"}`, "get_version_config": `{"path": "src"}`, "generate_unittest_config": `{"path": "src"}`} {
 		text, _ := call(t, session, tool, arguments)
 		contains(t, text, "remote profile reads no project")
 	}

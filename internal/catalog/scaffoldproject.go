@@ -84,7 +84,7 @@ func projectTools(locate locator) []tool.Tool {
 // Remote returns the tools as the remote profile has them: the server's files are not the caller's project.
 func Remote(tools []tool.Tool) []tool.Tool {
 	tools = slices.Clone(tools)
-	for _, blind := range projectTools(nil) {
+	for _, blind := range slices.Concat(projectTools(nil), devTools(nil)) {
 		if i := slices.Index(tool.Names(tools), blind.Name); i >= 0 {
 			tools[i] = blind
 		}
