@@ -101,3 +101,12 @@ func TestJavaSetUpPassesOnFirstRun(t *testing.T) {
 		passes(t, dir, "make -f Makefile.test "+c.target, c.want)
 	}
 }
+
+func TestGradleSetUpPassesOnFirstRun(t *testing.T) {
+	dir, _ := generated(t, files{"settings.gradle": "rootProject.name = 'shop'\n", "src/main/java/Shop.java": "public class Shop {}\n", "build.gradle": `
+		plugins { id 'java'; id 'jacoco' }
+		repositories { mavenCentral() }
+		dependencies { testImplementation 'org.testng:testng:7.11.0' }
+		test { useTestNG(); testLogging.events 'passed' }`}, `{"languages": "java"}`)
+	passes(t, dir, "make -f Makefile.test coverage && ls build/reports/jacoco/test/html", `trims PASSED.*index\.html`)
+}
