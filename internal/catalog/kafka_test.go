@@ -2,11 +2,13 @@ package catalog_test
 
 import (
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -146,8 +148,9 @@ func TestKafkaPutsTheUnhealthyFirst(t *testing.T) {
 	o.call("kafka_groups", `{}`).has("unknown_lag", "2")
 }
 
-func TestKafkaSaysWhatADeadBrokerHides(t *testing.T) {
-	o, cluster := observeKafka(t)
+// kafkaWithABrokerAt lists one broker at another address. It leads partition 0 of orders, and is not billing's coordinator.
+func kafkaWithABrokerAt(t *testing.T, address string) *observer {
+	cluster := kafkatest.Start(t)
 	dead := (cluster.CoordinatorFor("billing") + 1) % 3
 	for partition, node := range []int32{dead, (dead + 1) % 3, (dead + 2) % 3} {
 		if err := cluster.MoveTopicPartition("orders", int32(partition), node); err != nil {
@@ -156,10 +159,48 @@ func TestKafkaSaysWhatADeadBrokerHides(t *testing.T) {
 	}
 	kafkaMetadata(t, cluster, func(m *kmsg.MetadataResponse) {
 		b := &m.Brokers[slices.IndexFunc(m.Brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == dead })]
-		b.Port = int32(netip.MustParseAddrPort(livetest.Down(t)).Port())
+		b.Port = int32(netip.MustParseAddrPort(address).Port())
 	})
-	o.call("kafka_groups", `{"search": "billing"}`).rows("lag unknown_lag", "25 1").says("the groups of a broker are missing", "cannot be reached")
-	o.call("kafka_group_lag", `{"group": "billing"}`).rows("lag", "25", "0", "<nil>").says("cannot be reached")
+	return newObserverWithin(t, config.Registry{Kafka: cluster.Settings()}, 30*time.Second)
+}
+
+func TestKafkaSaysWhatADeadBrokerHides(t *testing.T) {
+	o := kafkaWithABrokerAt(t, livetest.Down(t))
+	for range 5 { // which broker is asked first is random
+		o.call("kafka_groups", `{"search": "billing"}`).rows("lag unknown_lag", "25 1").says("the groups of a broker are missing", "cannot be reached")
+		o.call("kafka_group_lag", `{"group": "billing"}`).rows("lag", "25", "0", "<nil>").says("cannot be reached")
+	}
+}
+
+func TestKafkaWaitsOnceForASilentBroker(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	connections := 0
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for conn, err := silent.Accept(); err == nil; conn, err = silent.Accept() {
+			connections++
+			defer conn.Close()
+		}
+	})
+	kafkaWithABrokerAt(t, silent.Addr().String()).call("kafka_group_lag", `{"group": "billing"}`).rows("lag", "25", "0", "<nil>").says("did not answer")
+	silent.Close()
+	if wg.Wait(); connections != 1 {
+		t.Errorf("it waited on %d connections", connections)
+	}
+}
+
+func TestKafkaDoesNotTakeAShareGroupToBeUpToDate(t *testing.T) {
+	o, cluster := observeKafka(t)
+	kafkaAnswers(cluster.Cluster, func(_ *kmsg.ListGroupsRequest, response *kmsg.ListGroupsResponse) {
+		response.Groups = []kmsg.ListGroupsResponseGroup{{Group: "queue", GroupType: "share", GroupState: "Stable"}}
+	})
+	o.call("kafka_groups", `{}`).has("unknown_lag", "1").rows("group type lag", "queue share <nil>").says("commits no offsets")
+	o.fails("kafka_group_lag", `{"group": "queue"}`, "commits no offsets")
 }
 
 func TestKafkaWithHostileAndOversizedData(t *testing.T) {

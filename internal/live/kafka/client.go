@@ -73,24 +73,19 @@ func connect(ctx context.Context, s config.Kafka) (*kgo.Client, error) {
 	}
 	oldest := new(kversion.Versions)
 	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), 4) // before that, asking about a topic may create it
+	brokers := new(dialer)
 	options := []kgo.Opt{
 		kgo.WithContext(ctx), kgo.SeedBrokers(s.Brokers...), kgo.ClientID("belay"), kgo.DisableClientMetrics(),
 		kgo.MaxVersions(reads()), kgo.MinVersions(oldest), kgo.BrokerMaxReadBytes(live.MaxBody), kgo.FetchMaxBytes(live.MaxBody),
-		kgo.DialTimeout(brokerLimit), kgo.RequestTimeoutOverhead(brokerLimit),
-		kgo.RequestRetries(len(s.Brokers)), kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }),
-		kgo.RetryTimeoutFn(func(key int16) time.Duration {
-			if key == kmsg.Metadata.Int16() { // any broker can answer this one
-				return 2 * brokerLimit
-			}
-			return time.Second
-		}),
+		kgo.Dialer(brokers.dial), kgo.WithHooks(brokers), kgo.RequestTimeoutOverhead(brokerLimit),
+		kgo.RequestRetries(len(s.Brokers) + 2), kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }),
+		kgo.RetryTimeout(2 * brokerLimit),
 	}
 	if s.TLS || s.CAFile+s.CertFile+s.KeyFile != "" {
-		settings, err := tlsOf(s)
-		if err != nil {
+		var err error
+		if brokers.tls, err = tlsOf(s); err != nil {
 			return nil, err
 		}
-		options = append(options, kgo.DialTLSConfig(settings))
 	}
 	if s.SASLMechanism+s.Username+s.Password != "" {
 		mechanism, err := saslOf(s)
