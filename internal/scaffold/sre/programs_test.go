@@ -66,7 +66,8 @@ func evaluate(t *testing.T, series map[string]string, want map[string]float64) {
 	test := scaffold.JSON(map[string]any{
 		"rule_files": []string{"sre/prometheus-rules.yaml"}, "tests": []any{map[string]any{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}},
 	})
-	files := append(scaffoldtest.Run(t, sre.Generate, `{}`).Files, scaffold.File{Path: "test.json", Text: test})
+	files := scaffoldtest.Run(t, sre.Generate, `{}`).Files
+	files = append(files, scaffold.File{Path: "test.json", Text: test})
 	scaffoldtest.Exec(t, scaffoldtest.Folder(t, files), "promtool", "test", "rules", "test.json")
 }
 

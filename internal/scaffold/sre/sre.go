@@ -65,7 +65,7 @@ func (Channel) Check(text string) (string, error) {
 	if name == "" || strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.", r)
 	}) {
-		return "", errors.New("want a channel such as #alerts, in letters, digits and - _ .")
+		return "", errors.New("want a channel such as #alerts, in letters, digits and . _ -")
 	}
 	return text, nil
 }

@@ -70,7 +70,7 @@ func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
 		s.note("Run the tests with: make -f Makefile.test")
 	}
 	out := scaffold.Bundle(s.files...)
-	out.Notes = append(s.notes, repo.Notes...)
+	out.Notes = slices.Concat(s.notes, repo.Notes)
 	o.suggest(&out, node)
 	return out, nil
 }
