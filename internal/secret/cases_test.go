@@ -113,7 +113,9 @@ func messageCases() []string {
 		`{"password": ‹1234›, "port": 1}`, `{"msg": "bad password=‹a\u00e9b›\u0026to=1", "n": 1}`, `{"values": "password: |\n  ‹a\n  b›\nport: 1"}`, "https://a.blob.example/c?sv=1&sig=‹RND%3D›&se=2", `password "‹hunter2›" was refused`,
 		`{"last-applied": "{\"data\":{\"a\":\"‹YXBw›\"},\"kind\":\"Secret\"}\n"}`, "token ‹eyJRND.eyJRND.RND›.", "before\n‹PEM›\nafter",
 		"‹-----BEGIN PRIVATE KEY-----\nRNDRND\nRND›\nand the next line", "‹RNDRND\nAb3=›\n-----END PRIVATE KEY-----", `password: "‹hunter2›" is too short`,
+		"[OUTPUT]\n    HTTP_User app\n    HTTP_Passwd ‹letmein›\n    tls On", "BASIC_AUTH=‹admin:letmein›", "NEO4J_AUTH=‹neo4j/letmein›", "--basic-auth=‹admin:letmein› --port 1",
 
+		"DB_PASSWORD missing", "NEO4J_AUTH=none", "AUTH=auth:8080", "AUTH=https://login/a", "AUTH=shop/auth:1.2", "AUTH=shop/auth",
 		`http_tokens is "optional"`, `token: "x" is not declared`, "secretName: foo", "password = var.x", `secret "db-credentials" not found`, "max_tokens=100",
 		"failed to get token: connection refused", "invalid token: expired", "password: must not be empty", "open /var/run/secrets/token: no such file", "use a bearer token",
 		`Bearer realm="registry"`, "Basic authentication is off", "arn:aws:secretsmanager:eu-west-1:1:secret:db-AbC123", "password=***REDACTED***", "bypass=1 monkey=banana",

@@ -194,7 +194,9 @@ func (s *scanner) apart(f field, start, end int, quoted bool) bool {
 func (s *scanner) isDirective(f field, i int) bool {
 	if code := s.line.code; code == f.name.Start {
 		end := s.skip(i, func(c byte) bool { return !isSpace(c) })
-		return s.skip(end, isSpace) >= s.lineEnd(end) && isLower(s.text[code]) && (s.source(f.name) != "password" || isComplex(s.text[i:end]))
+		name := s.source(f.name)
+		setting := isLower(name[0]) || strings.Contains(name, "_") && has(name, isLower) // Fluent Bit has HTTP_Passwd
+		return s.skip(end, isSpace) >= s.lineEnd(end) && setting && (name != "password" || isComplex(s.text[i:end]))
 	}
 	return s.source(f.name) == "password" && strings.HasPrefix(s.from(s.line.start), "machine ")
 }

@@ -49,10 +49,12 @@ func rateUnlessName(name, value string, inProgram bool) Confidence {
 }
 
 func rateUnsure(name, value string) Confidence {
-	if _, word := lastWord(name); word == "auth" && rateLogin(value) != harmless {
-		return rateLogin(value)
-	}
+	_, word := lastWord(name)
 	switch {
+	case word == "auth" && rateLogin(value) != harmless:
+		return rateLogin(value)
+	case word == "auth" && isPlainLogin(value):
+		return hidden
 	case len(value) < 20 || !isRandom(value) || isWords(value) || !all(value, func(c byte) bool { return isBase64(c) || in(c, "_-%") }):
 		return harmless
 	case isPlaceholder(value) || isDigest(value) || has(name, isLower):

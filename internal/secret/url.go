@@ -71,6 +71,12 @@ func (s *scanner) login(start, colon, end int) {
 	s.add(m)
 }
 
+// isPlainLogin reports whether a value is user:password, and no address, or else Neo4j's neo4j/password.
+func isPlainLogin(value string) bool {
+	user, rest, _ := strings.Cut(value, ":")
+	return strings.HasPrefix(value, "neo4j/") || user != "" && all(user, isName) && !isPort(rest) && rest[0] != '/' && !has(value, isSpace)
+}
+
 // rateLogin judges user:password in base64.
 func rateLogin(encoded string) Confidence {
 	text, ok := decode(encoded)

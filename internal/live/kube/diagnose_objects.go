@@ -100,6 +100,10 @@ func (d *diagnosis) examineJobs() {
 		if i := end(job, batchv1.JobFailed); i >= 0 && !d.settled[job.Name] {
 			d.report(jobFailed, series(job), "", fmt.Sprintf("Job %s has failed", job.Name), job.Status.Conditions[i].Reason+": "+job.Status.Conditions[i].Message)
 		}
+		idle := job.Status.Active+job.Status.Succeeded+job.Status.Failed == 0 && !ptr.Deref(job.Spec.Suspend, false)
+		if e := d.latest("Job", job, because("FailedCreate")); e != nil && idle && !d.settled[job.Name] {
+			d.report(jobFailed, series(job), "", fmt.Sprintf("Job %s cannot create its pod", job.Name), quote(e)).Help = "Mend what makes the API server refuse the pod, as the evidence says."
+		}
 	}
 }
 
@@ -132,8 +136,27 @@ func (d *diagnosis) examineServices() {
 		} else if d.failed["endpointslices"] != nil {
 			continue
 		}
-		d.report(noEndpoints, "Service/"+service.Name, "", "the Service has no ready endpoints", evidence)
+		d.report(noEndpoints, "Service/"+service.Name, "", "the Service has no ready endpoints", evidence, d.scaledDown(service))
 	}
+}
+
+// scaledDown names a workload that a Service selects and that wants no pods, since its selector is then not at fault.
+func (d *diagnosis) scaledDown(service *corev1.Service) string {
+	selector := labels.SelectorFromValidatedSet(service.Spec.Selector)
+	off := func(replicas *int32, template *corev1.PodTemplateSpec) bool {
+		return ptr.Deref(replicas, 1) == 0 && !selector.Empty() && selector.Matches(labels.Set(template.Labels))
+	}
+	for _, o := range d.deployments {
+		if off(o.Spec.Replicas, &o.Spec.Template) {
+			return "Deployment/" + o.Name + " is scaled to 0"
+		}
+	}
+	for _, o := range d.statefulSets {
+		if off(o.Spec.Replicas, &o.Spec.Template) {
+			return "StatefulSet/" + o.Name + " is scaled to 0"
+		}
+	}
+	return ""
 }
 
 // examineClaims passes over a claim that waits, by design, for a pod that nobody has started.

@@ -30,7 +30,11 @@ func (d *diagnosis) examine(pod *corev1.Pod, missing func(reference) bool) {
 	d.examineProbes(pod)
 	if scheduled := condition(pod, corev1.PodScheduled); pod.Spec.NodeName == "" || scheduled.Status == corev1.ConditionFalse {
 		if e := d.latest("Pod", pod, because("FailedScheduling")); e != nil || scheduled.Reason == corev1.PodReasonUnschedulable {
-			d.blame(pod, unschedulable, "", "no node can take the pod", cmp.Or(scheduled.Message, quote(e)))
+			said := cmp.Or(scheduled.Message, quote(e))
+			p := d.blame(pod, unschedulable, "", "no node can take the pod", said)
+			if p.pod == pod && strings.Contains(strings.ToLower(said), "persistentvolumeclaim") {
+				p.Help = "Create the claim that the pod mounts, or get it bound."
+			}
 		}
 	}
 	if e := d.latest("Pod", pod, because("FailedMount", "FailedAttachVolume")); e != nil && state.health == changing && !hasStarted(pod) {

@@ -41,6 +41,7 @@ func TestDiagnosisTellsFaultsFromTheNormalCourse(t *testing.T) {
 		failed   = `status: {conditions: [{type: Failed, status: "True", reason: BackoffLimitExceeded}]}`
 		restarts = "<<: *pod, metadata: {name: p}, status: {<<: *ready, containerStatuses: [{<<: *up, restartCount: 5, lastState: {terminated: "
 		about    = "<<: *warning, metadata: {name: e}, involvedObject: {kind: Pod, name: p}, "
+		refused  = "<<: *warning, metadata: {name: e}, involvedObject: {kind: Job, name: j1}, reason: FailedCreate, message: exceeded quota"
 		claim    = "apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}"
 	)
 	f := newFake(t)
@@ -88,10 +89,13 @@ func TestDiagnosisTellsFaultsFromTheNormalCourse(t *testing.T) {
 		"node-lost": {[]string{
 			`<<: *pod, metadata: {name: p}, status: {<<: *ready, conditions: [{type: Ready, status: "False", lastTransitionTime: EARLIER}]}`,
 		}, []string{"not_ready Pod/p 1"}},
-		"stopping":    {[]string{"<<: *pod, metadata: {name: p, deletionTimestamp: NOW}, status: *ready"}, nil},
-		"never-stops": {[]string{"<<: *pod, metadata: {name: p, deletionTimestamp: EARLIER}, status: *ready"}, []string{"stuck_terminating Pod/p 1"}},
-		"evicted":     {[]string{"<<: *pod, metadata: {name: p}, status: {phase: Failed, reason: Evicted}"}, []string{"pod_failed Pod/p 1"}},
-		"job-failed":  {[]string{nightly + "name: j1}, " + failed}, []string{"job_failed CronJob/nightly"}},
+		"stopping":      {[]string{"<<: *pod, metadata: {name: p, deletionTimestamp: NOW}, status: *ready"}, nil},
+		"never-stops":   {[]string{"<<: *pod, metadata: {name: p, deletionTimestamp: EARLIER}, status: *ready"}, []string{"stuck_terminating Pod/p 1"}},
+		"evicted":       {[]string{"<<: *pod, metadata: {name: p}, status: {phase: Failed, reason: Evicted}"}, []string{"pod_failed Pod/p 1"}},
+		"job-failed":    {[]string{nightly + "name: j1}, " + failed}, []string{"job_failed CronJob/nightly"}},
+		"job-refused":   {[]string{nightly + "name: j1}", refused}, []string{"job_failed CronJob/nightly"}},
+		"job-admitted":  {[]string{nightly + "name: j1}, status: {active: 1}", refused}, nil},
+		"job-suspended": {[]string{nightly + "name: j1}, spec: {suspend: true}", refused}, nil},
 		"job-made-good": {[]string{
 			nightly + "name: j1, creationTimestamp: EARLIER}, " + failed, nightly + `name: j2}, status: {conditions: [{type: Complete, status: "True"}]}`,
 			"<<: *pod, metadata: {name: p, ownerReferences: [{kind: Job, name: j1, controller: true}]}, status: {phase: Failed}",
@@ -102,6 +106,19 @@ func TestDiagnosisTellsFaultsFromTheNormalCourse(t *testing.T) {
 		loadWithParts(t, f, "\n"+name+":\n  - {"+strings.Join(c.objects, "}\n  - {")+"}")
 		equal(t, name, a.call(t, "diagnose_namespace", `{"namespace": %q}`, name).column("cause", "object", "pods"), c.want)
 	}
+}
+
+func TestDiagnosisPointsAtWhatIsBehindAFault(t *testing.T) {
+	loadWithParts(t, newFake(t), `
+shop:
+  - <<: *pod
+    metadata: {name: db-0}
+    status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: 'persistentvolumeclaim "data" not found'}]}
+  - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 0, template: {metadata: {labels: {app: web}}}}}
+  - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}`)
+	rows := connect(t, patient).call(t, "diagnose_namespace", "{}").column("cause", "evidence", "help")
+	contains(t, rows[0], "unschedulable", "Create the claim")
+	contains(t, rows[1], "no_endpoints", "Deployment/web is scaled to 0")
 }
 
 func TestDiagnosisSaysWhatItCouldNotRead(t *testing.T) {

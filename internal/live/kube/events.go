@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,14 +70,14 @@ func (c *Cluster) Events(ctx context.Context, namespace string, f EventFilter, o
 	if err != nil {
 		return tool.Page{}, err
 	}
-	if f.Kind != "" {
+	kind, name := splitName(f.Name)
+	if f.Kind, f.Name = cmp.Or(kind, f.Kind), name; f.Kind != "" {
 		r, err := c.resolve(ctx, f.Kind)
 		if err != nil {
 			return tool.Page{}, err
 		}
 		f.Kind = r.kind
 	}
-	f.Name = strings.TrimSpace(f.Name)
 	rows := ranking[eventRow]{offset: offset, compare: warningsFirst}
 	err = each(ctx, c, listing{resource: events(), Selectors: f.selectors(), namespace: in.Namespace}, func(e *corev1.Event) {
 		if f.Kind != "" && f.Kind != e.InvolvedObject.Kind {

@@ -227,6 +227,11 @@ func read(r *http.Request, list object, all []object, namespace string, name []s
 
 func (f *fake) log(r *http.Request, namespace, pod string) any {
 	query := r.URL.Query()
+	for _, o := range f.lists["/api/v1/pods"] {
+		if node, _, _ := unstructured.NestedString(o, "spec", "nodeName"); node == "" && o["metadata"].(object)["name"] == pod {
+			return http.StatusNoContent
+		}
+	}
 	text, ok := f.logs[fmt.Sprint(namespace, "/", pod, "/", query.Get("container"), query.Get("previous"))]
 	if !ok {
 		return http.StatusBadRequest

@@ -77,6 +77,9 @@ func (c *Cluster) Logs(ctx context.Context, namespace string, q LogQuery) (tool.
 	if e, ok := errors.AsType[*live.Error](err); ok && e.Status == http.StatusBadRequest {
 		e.Remedy = "the container must have started, and for previous have restarted; describe_pod shows its state"
 	}
+	if live.Status(err) == http.StatusNoContent {
+		err = fmt.Errorf("pod %q has no log, since no node has taken it: describe_pod says why", pod.Name)
+	}
 	if err != nil {
 		return tool.Page{}, err
 	}

@@ -172,9 +172,22 @@ func decodeJSON(from io.Reader, into any) error {
 	return decoder.Decode(into)
 }
 
+// splitName takes apart Kind/name, which is how results name an object. The kind is empty for a bare name.
+func splitName(text string) (kind, name string) {
+	text = strings.TrimSpace(text)
+	if kind, name, ok := strings.Cut(text, "/"); ok {
+		return kind, name
+	}
+	return "", text
+}
+
 // fetch reads one object as it is.
-func (c *Cluster) fetch(ctx context.Context, r resource, namespace, name string, into any) error {
-	return c.api.Read(ctx, live.Request{Path: r.path(namespace, strings.TrimSpace(name)), Limit: maxPage}, func(body io.Reader) error {
+func (c *Cluster) fetch(ctx context.Context, r resource, namespace, given string, into any) error {
+	kind, name := splitName(given)
+	if kind != "" && !strings.EqualFold(kind, r.kind) && !strings.EqualFold(kind, r.plural) {
+		return fmt.Errorf("%q is not the name of a %s: list_pods and list_resources give the names", live.Text(given, 80), r.kind)
+	}
+	err := c.api.Read(ctx, live.Request{Path: r.path(namespace, name), Limit: maxPage}, func(body io.Reader) error {
 		data, err := io.ReadAll(body)
 		if err != nil {
 			return err
@@ -185,4 +198,8 @@ func (c *Cluster) fetch(ctx context.Context, r resource, namespace, name string,
 		}
 		return decodeJSON(bytes.NewReader(data), into)
 	})
+	if e, ok := errors.AsType[*live.Error](err); ok && e.Status == http.StatusNotFound {
+		e.Remedy = "check the name, the namespace and the context"
+	}
+	return err
 }

@@ -67,7 +67,7 @@ func checkPods(t *testing.T, a agent) {
 }
 
 func checkDescribe(t *testing.T, a agent) {
-	contains(t, a.call(t, "describe_pod", `{"namespace": "broken", "pod": "hungry"}`).text,
+	contains(t, a.call(t, "describe_pod", `{"namespace": "broken", "pod": "Pod/hungry"}`).text,
 		`"status":"CrashLoopBackOff"`, `"exitCode":137`, `"reason":"OOMKilled"`, `"memory":"64Mi"`, `"node":"node-1"`, `"events":[]`)
 	contains(t, a.call(t, "describe_pod", `{"namespace": "shop", "pod": "cart-0"}`).text,
 		`"workload":"Deployment/cart"`, `"image":"example.com/proxy:2.1"`, "Readiness probe failed")
@@ -89,11 +89,13 @@ func checkLogs(t *testing.T, a agent) {
 
 func checkEvents(t *testing.T, a agent) {
 	for arguments, want := range map[string][]string{
-		`"namespace": "shop"`:                        {"Warning Pod/cart-0 1", "Normal Deployment/cart 9"},
-		`"namespace": "shop", "warnings_only": true`: {"Warning Pod/cart-0 1"},
-		`"namespace": "shop", "kind": "deployments"`: {"Normal Deployment/cart 9"},
-		`"namespace": "*", "name": "mistyped"`:       {"Warning Pod/mistyped 9"},
-		`"namespace": "crowd"`:                       nil,
+		`"namespace": "shop"`:                            {"Warning Pod/cart-0 1", "Normal Deployment/cart 9"},
+		`"namespace": "shop", "warnings_only": true`:     {"Warning Pod/cart-0 1"},
+		`"namespace": "shop", "kind": "deployments"`:     {"Normal Deployment/cart 9"},
+		`"namespace": "*", "name": "mistyped"`:           {"Warning Pod/mistyped 9"},
+		`"namespace": "shop", "name": "Deployment/cart"`: {"Normal Deployment/cart 9"},
+		`"namespace": "shop", "name": "Pod/cart"`:        nil,
+		`"namespace": "crowd"`:                           nil,
 	} {
 		equal(t, arguments, a.all(t, "list_events", arguments).column("type", "object", "count"), want)
 	}
@@ -176,9 +178,11 @@ func checkMistakes(t *testing.T, a agent) {
 		{"list_pods", `"project": "Empty"`, "has no k8s_context", "registry.json"},
 		{"list_pods", `"project": "Shpo"`, "unknown project"},
 		{"diagnose_namespace", `"namespace": "*"`, "one namespace"},
-		{"describe_pod", `"namespace": "shop", "pod": "gone"`, "not found", "check the name"},
-		{"describe_pod", `"namespace": "shop", "pod": "cart-0/exec"`, "not among the allowed reads"},
-		{"get_resource", `"kind": "Service", "namespace": "shop", "name": "cart/proxy"`, "not among the allowed reads"},
+		{"describe_pod", `"namespace": "shop", "pod": "gone"`, "not found", "check the name, the namespace and the context"},
+		{"pod_logs_tail", `"namespace": "shop", "pod": "Deployment/cart"`, `"Deployment/cart" is not the name of a Pod`, "list_pods"},
+		{"pod_logs_tail", `"namespace": "broken", "pod": "too-big"`, "has no log, since no node has taken it", "describe_pod"},
+		{"describe_pod", `"namespace": "shop", "pod": "cart-0/exec"`, "is not the name of a Pod"},
+		{"get_resource", `"kind": "Service", "namespace": "shop", "name": "cart/proxy"`, "is not the name of a Service"},
 		{"get_resource", `"kind": "Service", "namespace": "shop", "name": ".."`, "not among the allowed reads"},
 		{"get_resource", `"kind": "pods/exec", "namespace": "shop", "name": "cart-0"`, "serves no kind"},
 		{"get_resource", `"kind": "Deploymnet", "name": "cart"`, `did you mean "Deployment"`},
