@@ -18,9 +18,9 @@ type Declaration struct {
 	Name      string
 	// Chart is set for an object of a chart that nothing in the repository releases. NamedIn knows its names.
 	Chart string
-	// Head is its first line, and Findings are what the rules report on it.
-	Head     tree.Place
-	Findings []*rule.Finding
+	// Head is its first line, Body its whole text, and Findings are what the rules report on it.
+	Head, Body tree.Place
+	Findings   []*rule.Finding
 }
 
 // Declared is what an audit learns of a repository, for comparison with a cluster.
@@ -54,7 +54,7 @@ func (d *Declared) Language() rule.Language {
 }
 
 func declarationOf(unit *render.Unit, o *object, findings []*rule.Finding) Declaration {
-	d := Declaration{Kind: o.kind, Name: o.Name().Name, Head: o.head(), Findings: findings}
+	d := Declaration{Kind: o.kind, Name: o.Name().Name, Head: o.head(), Body: o.Root.Place, Findings: findings}
 	if namespace := o.Get("metadata", "namespace"); unit.Private {
 		d.Chart = cmp.Or(o.Get("metadata", "labels", "app.kubernetes.io/name").Text, path.Base(unit.Path))
 	} else if namespace.Scalar() {

@@ -88,6 +88,9 @@ func (c *Cluster) Audit(ctx context.Context, namespace string, q AuditQuery) (to
 	for _, f := range result.Findings {
 		id := inv.objects[f.File]
 		row := findingRow{Rule: f.Rule, Severity: f.Severity, Namespace: id.namespace, Resource: id.kind + "/" + id.name, Message: f.Message, Help: f.Help}
+		if rest, ok := strings.CutPrefix(f.Message, "the file holds"); ok {
+			row.Message = "the object holds" + rest
+		}
 		switch {
 		case slices.Contains(inv.unsound, f.Rule), source != nil && !source.Enabled(f.Rule):
 		case source != nil && !source.locate(id, &row):

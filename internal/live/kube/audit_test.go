@@ -60,3 +60,20 @@ closed:
 	rows := connect(t, patient).call(t, "audit_cluster", "{}").column("rule", "namespace")
 	equal(t, "findings", slices.DeleteFunc(rows, func(row string) bool { return !strings.Contains(row, "policy") }), []string{"k8s-network-policy open"})
 }
+
+func TestACredentialIsTiedToItsLine(t *testing.T) {
+	loadWithParts(t, newFake(t), `
+shop:
+  - <<: *pod
+    metadata: {name: second}
+    spec:
+      containers:
+        - name: app
+          env: [{name: DB_PASSWORD, value: CANARY-Otter-82-Meadow}, {name: MQ_PASSWORD, value: CANARY-Heron-17-Valley}, {name: DB, value: "mysql://app:CANARY-9-url@db/shop"}]`)
+	got := connect(t, patient).call(t, "audit_cluster", `{"project": "Shop"}`)
+	rows := slices.DeleteFunc(got.column("message", "file", "line"), func(row string) bool { return !strings.Contains(row, " holds ") })
+	equal(t, "findings", slices.Sorted(slices.Values(rows)), []string{
+		`"DB_PASSWORD" holds a literal password logins/pods.yaml 17`, "the object holds a password in a URL logins/pods.yaml 9",
+	})
+	equal(t, "ignored", got.Summary["ignored"], 1)
+}

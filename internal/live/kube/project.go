@@ -11,9 +11,13 @@ import (
 	"belay/internal/audit"
 	"belay/internal/audit/engine"
 	kuberules "belay/internal/audit/kube"
+	"belay/internal/audit/secrets"
 	"belay/internal/rule"
+	"belay/internal/secret"
 	"belay/internal/tree"
 )
+
+const secretRule = "secret-hardcoded"
 
 // project is the repository that declares a cluster's workloads, audited.
 type project struct {
@@ -25,13 +29,16 @@ type project struct {
 	shown     map[ruleAt]engine.Finding
 	unchecked []engine.Unchecked
 	display   func(string) string
+	// leaks holds the credentials of the files that were asked about, ignored ones included.
+	leaks map[*tree.File][]secret.Match
 	// containerName matches what a message about a Helm template leaves out.
 	containerName *regexp.Regexp
 }
 
+// ruleAt holds a path, since two languages may each read their own copy of a file.
 type ruleAt struct {
-	rule string
-	tree.Place
+	rule, path string
+	span       tree.Span
 }
 
 func openProject(ctx context.Context, dir string, all bool) (*project, error) {
@@ -46,12 +53,16 @@ func openProject(ctx context.Context, dir string, all bool) (*project, error) {
 	defer root.Close()
 	p := &project{
 		named: map[[2]string][]kuberules.Declaration{}, charts: map[string][]kuberules.Declaration{}, shown: map[ruleAt]engine.Finding{},
-		display: found[0].Display, containerName: regexp.MustCompile(`container "[^"]*"`),
+		display: found[0].Display, leaks: map[*tree.File][]secret.Match{}, containerName: regexp.MustCompile(`container "[^"]*"`),
 	}
 	languages := slices.Clone(audit.Languages()) // the others do not run, but the settings may name their rules
 	for i, language := range languages {
-		if languages[i].Audit = func(*rule.Run) {}; language.Name == kuberules.Language().Name {
+		switch language.Name {
+		case kuberules.Language().Name:
 			languages[i] = p.Language()
+		case secrets.Language().Name:
+		default:
+			languages[i].Audit = func(*rule.Run) {}
 		}
 	}
 	result, err := engine.Audit(ctx, found[0].Scan(ctx, root), engine.Options{Languages: languages, All: all, Display: p.display})
@@ -60,7 +71,7 @@ func openProject(ctx context.Context, dir string, all bool) (*project, error) {
 	}
 	p.unchecked = result.Unchecked
 	for _, f := range result.Findings {
-		if p.shown[ruleAt{f.Rule, f.Place}] = f; f.Rule == rule.ParseError().ID {
+		if p.shown[ruleAt{f.Rule, f.Place.File.Path, f.Place.Span}] = f; f.Rule == rule.ParseError().ID {
 			p.unchecked = append(p.unchecked, engine.Unchecked{File: f.File, Reason: f.Message})
 		}
 	}
@@ -105,6 +116,9 @@ func (p *project) locate(id identity, row *findingRow) bool {
 	}
 	head := declarations[0].Head
 	row.File, row.Line, row.Drift = p.display(head.File.Path), head.Line(), strings.HasPrefix(row.Rule, "k8s-")
+	if row.Rule == secretRule {
+		return p.locateSecret(declarations[0].Body, row)
+	}
 	nameless := p.containerName.ReplaceAllString(row.Message, "container")
 	for _, d := range declarations {
 		for _, f := range d.Findings {
@@ -113,11 +127,32 @@ func (p *project) locate(id identity, row *findingRow) bool {
 			}
 			row.Drift = false
 			if strings.HasPrefix(f.Message, row.Message) || strings.HasPrefix(f.Message, nameless) { // the origin of a value may follow
-				shown, ok := p.shown[ruleAt{f.Rule, f.Place}]
+				shown, ok := p.shown[ruleAt{f.Rule, f.Place.File.Path, f.Place.Span}]
 				row.File, row.Line, row.Severity = shown.File, shown.Line, shown.Severity
 				return ok
 			}
 		}
 	}
 	return true
+}
+
+// locateSecret is locate for a credential. One that a patch or a values file supplies stays at the head.
+func (p *project) locateSecret(body tree.Place, row *findingRow) bool {
+	file := body.File
+	if _, ok := p.leaks[file]; !ok {
+		p.leaks[file], _ = secret.Find(file.Path, file.Text) // the audit has said if that is not all
+	}
+	ignored := false
+	for _, m := range p.leaks[file] {
+		field := file.Text[m.Field.Start:m.Field.End]
+		if m.Start < body.Span.Start || m.Start >= body.Span.End || !strings.HasSuffix(row.Message, m.What) || field != "" && !strings.HasPrefix(row.Message, `"`+field+`"`) {
+			continue
+		}
+		if shown, ok := p.shown[ruleAt{secretRule, file.Path, m.Span}]; ok {
+			row.File, row.Line, row.Severity = shown.File, shown.Line, shown.Severity
+			return true
+		}
+		ignored = true
+	}
+	return !ignored
 }
