@@ -45,6 +45,7 @@ func fileCases() map[string][]string {
 			"- name: HOST\n  value: db-1.internal\n- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db, key: password}\n- name: X\n  value: db-2.internal",
 			"DBPassword:\n  Type: String\n  Default: «PW!»\nOther:\n  Default: abc12345", "password:\n  description: The password\n  type: string", "- POSTGRES_PASSWORD=«PW!»",
 			"args:\n  - --password\n  - «PW!»\n  - --verbose", `args: ["--token", "«RND»", "--port", "80"]`, "- --client-secret=«RND»", "- --password-stdin\n- registry1",
+			"args: [--password, «PW!», --port, 80]", `args: [run, "--token", «RND»]`, "args: [--password, --token, $(TOKEN)]", "# takes --password, host1 and a port",
 			"headers:\n  Authorization: Bearer «RND»", "Authorization: Basic «LOGIN64»", `Authorization: "Bearer {{ token }}"`, "authorization:\n  type: Bearer",
 			"user:\n  client-key-data: «PEM64»\n  token: «RND»", "certificate-authority-data: " + encode(pem("CERTIFICATE")), "# Set the password: see the manual",
 			"data:\n  username: ‹YXBw›\n  password: «PW64»\n  pin: ‹Y2hhbmdlbWU=›\nkind: Secret\nmetadata:\n  name: db\n---\nkind: ConfigMap\ndata:\n  mode: fast",

@@ -159,6 +159,8 @@ func (s *scanner) apart(f field, start, end int, quoted bool) bool {
 	opener := s.wordBefore(start)
 	f.joint = ' '
 	switch {
+	case flag && s.at(i) == ',' && s.grammar == settings && in(s.at(s.skipBack(start, isBlank)-1), "[,") && s.at(s.line.code) != '#' && isAlnum(s.at(s.skip(i+1, isBlank))):
+		i = s.skip(i+1, isBlank) // the next item of a YAML flow list, which needs no quotes
 	case quoted && s.at(i) == ',' && (flag || s.at(start-1) == '(' && isOneOf(opener, "getenv setenv putenv get setdefault define env setproperty")):
 		if i = s.skip(i+1, isSpace); s.quoteAt(i) == 0 {
 			return true
