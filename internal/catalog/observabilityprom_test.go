@@ -117,6 +117,15 @@ func TestObsCheckDoesNotFeedALoadedAlertFromAFile(t *testing.T) {
 	o.call("obs_check", `{}`).rows("check job rule", "target-down db", "alert-never-fires Cold", "alert-not-loaded cache")
 }
 
+func TestObsCheckNamesTheRuleFilesThatItCannotRead(t *testing.T) {
+	o, _ := observeProm(t, promtest.Data{})
+	o.write("empty.yml", "groups:\n- name: g\n  rules:\n  - alert: A\n")
+	o.write("huge.yml", "groups:\n- name: g\n  rules:\n  - {alert: A, expr: gone}\n"+strings.Repeat("#", 33<<20))
+	o.write("object.yml", "apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nspec:\n  groups:\n  - name: g\n    rules:\n    - {alert: A, expr: gone\n")
+	o.write("tab.yml", "groups:\n- name: g\n  rules:\n\t- alert: A\n    expr: gone\n")
+	o.call("obs_check", `{}`).rows("check file", "unchecked empty.yml", "unchecked huge.yml", "unchecked object.yml", "unchecked tab.yml")
+}
+
 func TestObsCheckReadsARegisteredProject(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte("groups:\n- name: g\n  rules:\n  - {alert: Far, expr: nothing > 1}\n"), 0o600); err != nil {

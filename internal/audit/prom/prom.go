@@ -52,7 +52,7 @@ func Rules(w *workspace.Workspace, path string) (rules []*Rule, unchecked []stri
 	for _, err := range f.errors {
 		f.unchecked = append(f.unchecked, "it does not parse: "+err.Error())
 	}
-	return rules, f.unchecked
+	return rules, append(f.unchecked, f.deferred...)
 }
 
 // eachQuery makes a check out of one that needs a rule whose query parses.

@@ -16,6 +16,8 @@ const unrendered = "its Prometheus rules are in a template: audit the rendered f
 
 // file is what could be read of the rules in one file.
 type file struct {
+	// deferred holds the faults that, in an audit, another language reports.
+	deferred  []string
 	sets      []*set
 	unchecked []string
 	errors    []*tree.SyntaxError
@@ -37,7 +39,7 @@ var marks = sync.OnceValue(func() patterns {
 	return patterns{
 		plain:  regexp.MustCompile(`(?m)^["']?groups["']? *:|\A\s*\{\s*"groups"|\A(?:---\n|#.*\n|\n)* +groups:`),
 		object: regexp.MustCompile(`\bkind["']? *: *["']?PrometheusRule\b`),
-		entry:  regexp.MustCompile(`(?m)(?:^[ -]*|[{,] *)["']?(?:alert|record)["']? *: *\S`),
+		entry:  regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,] *)["']?(?:alert|record)["']? *: *\S`),
 		// What Helm, Jinja and ERB write, and an alert's own templates never do.
 		template:    regexp.MustCompile(`\{%-? *(?:raw|if|for|set|include)\b|<%|\{\{-? *(?:include |toYaml |tpl |'\{\{)|\{\{[^}]*\.(?:Values|Release|Chart)\.`),
 		logQL:       regexp.MustCompile(`\}\s*(?:\|[=~>]|\| *[a-z_]|![=~] *"")|\bbytes_(?:rate|over_time)\(|\b_(?:time|msg|stream):|\| *stats\b`),
@@ -53,11 +55,11 @@ func read(w *workspace.Workspace, name string) (f file) {
 		open = w.Read
 	}
 	source, err := open(name)
-	if err != nil || !strings.Contains(source.Text, "groups") {
-		return f // the search for secrets lists what cannot be read
+	if err != nil { // the search for secrets lists what cannot be read
+		return file{deferred: []string{err.Error()}}
 	}
 	text := source.Text
-	if !strings.Contains(text, "alert") && !strings.Contains(text, "record") && !strings.Contains(text, "expr") {
+	if !strings.Contains(text, "groups") || !strings.Contains(text, "alert") && !strings.Contains(text, "record") && !strings.Contains(text, "expr") {
 		return f
 	}
 	object := strings.Contains(text, "PrometheusRule") && marks().object.MatchString(text) && !strings.Contains(text, "openAPIV3Schema")
@@ -76,7 +78,13 @@ func read(w *workspace.Workspace, name string) (f file) {
 		f.document(doc)
 	}
 	switch {
-	case object || !marks().entry.MatchString(text): // the Kubernetes language reports a broken object
+	case !marks().entry.MatchString(text):
+	case object && stream.Refused != nil: // the Kubernetes language reports a broken object
+		f.deferred = []string{stream.Refused.Error()}
+	case object:
+		for _, err := range stream.Errors {
+			f.deferred = append(f.deferred, "it does not parse: "+err.Error())
+		}
 	case stream.Refused != nil:
 		f.skip("%v", stream.Refused)
 	case slices.ContainsFunc(stream.Errors, func(e *tree.SyntaxError) bool { return marks().placeholder.MatchString(e.Source()) }):

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
@@ -118,7 +119,7 @@ func interpret(text string, variables map[string]variable) (parser.Expr, []jobCh
 	var choices []jobChoice
 	for _, s := range promrules.Find[*parser.VectorSelector](expr) {
 		for _, m := range s.LabelMatchers {
-			if m.Name == labels.MetricName && (strings.Contains(m.Value, unknown) || patterns().reference.MatchString(m.Value)) {
+			if m.Name == model.MetricNameLabel && (strings.Contains(m.Value, unknown) || patterns().reference.MatchString(m.Value)) {
 				return nil, nil, errors.New("its metric's name depends on a variable whose value is not known")
 			}
 		}

@@ -34,7 +34,7 @@ func selectors(expr parser.Expr) []selector {
 // name returns the one metric that is selected, or "".
 func (s selector) name() string {
 	for _, m := range s {
-		if m.Name == labels.MetricName && m.Type == labels.MatchEqual {
+		if m.Name == model.MetricNameLabel && m.Type == labels.MatchEqual {
 			return m.Value
 		}
 	}

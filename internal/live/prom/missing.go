@@ -3,7 +3,7 @@ package prom
 import (
 	"slices"
 
-	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql/parser"
 
 	promrules "belay/internal/audit/prom"
@@ -44,7 +44,7 @@ func (in *Inventory) Missing(expr parser.Expr) []string {
 			missing, needs = left, []parser.Expr{e.RHS}
 		case len(left) > 0:
 			if right := in.Missing(e.RHS); len(right) > 0 {
-				missing = append(left, right...)
+				missing = slices.Concat(left, right)
 			}
 		}
 	}
@@ -77,7 +77,7 @@ func (in *Inventory) Gone(expr parser.Expr) []string {
 
 // lacks names what a selector asks for, if no series has its metric or its job.
 func (in *Inventory) lacks(s selector) string {
-	name, named := s.name(), s.only(labels.MetricName)
+	name, named := s.name(), s.only(model.MetricNameLabel)
 	_, exists := slices.BinarySearch(in.names, name)
 	switch job := s.only("job"); {
 	case in.awaited[name]: // the rule may set any job

@@ -46,7 +46,9 @@ func ReadProject(ctx context.Context, dir string, within []string) (Project, err
 				run.Unchecked(path, "%s", reason)
 			}
 			for _, r := range rules {
-				if r.Expr != nil || r.Fault() != nil { // any other is among the unchecked, or has no query
+				if r.Query.Text == "" {
+					run.Unchecked(path, "the rule %q has no query: give it an expr", r.Name)
+				} else if r.Expr != nil || r.Fault() != nil { // any other is among the unchecked
 					found.Rules = append(found.Rules, Rule{Name: r.Name, Group: r.Group, Alert: r.Alert, Expr: r.Expr, Fault: r.Fault(), File: p.Display(path), Line: r.Query.Line()})
 				}
 			}
