@@ -146,7 +146,7 @@ func replayDockerfile(r runner) *replayed {
 		}
 	}
 	if image.argv == nil { // the base image starts nginx
-		config := "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; include etc/nginx/conf.d/*.conf; }"
+		config := "user root; daemon off; master_process off; pid nginx.pid; events {} http { access_log off; include etc/nginx/conf.d/*.conf; }"
 		must(t, os.WriteFile(image.root+"/nginx.conf", []byte(config), 0o644))
 		r.mustRun(image.root, "sed -i 's/listen /listen 127.0.0.1:/' etc/nginx/conf.d/default.conf")
 		image.argv = []string{"nginx", "-e", "stderr", "-p", image.root, "-c", "nginx.conf"}
