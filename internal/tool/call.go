@@ -105,13 +105,19 @@ func (c *Caller) run(ctx context.Context, t Tool, arguments json.RawMessage) (Re
 	limit := cmp.Or(t.Timeout, c.timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it passed the time limit of %s: ask for less at once", limit))
 	defer cancel()
-	answer, err := c.inSlot(ctx, t.Name, func() (Result, error) {
-		value, err := t.handler(ctx, args)
-		if err != nil {
-			return Result{}, err
-		}
-		return t.result(value, ignored)
-	})
+	var answer Result
+	arrived := time.Now()
+	err = c.takeSlot(ctx)
+	waited := time.Since(arrived)
+	if err == nil {
+		answer, err = c.inSlot(ctx, t.Name, func() (Result, error) {
+			value, err := t.handler(ctx, args)
+			if err != nil {
+				return Result{}, err
+			}
+			return t.result(value, ignored)
+		})
+	}
 	switch {
 	case err == nil && answer.size() > c.MaxResponse:
 		return Result{}, Failed, fmt.Errorf("the answer is larger than the limit of %d bytes: ask for less at once", c.MaxResponse)
@@ -121,6 +127,8 @@ func (c *Caller) run(ctx context.Context, t Tool, arguments json.RawMessage) (Re
 		return Result{}, Busy, err
 	case errors.Is(err, ErrBug):
 		return Result{}, Panicked, err
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) && waited > limit/2: // asking for less would not help
+		return Result{}, TimedOut, fmt.Errorf("the server is busy, and the call spent most of its time limit of %s in the queue: try again in a few seconds", limit)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return Result{}, TimedOut, context.Cause(ctx)
 	case ctx.Err() != nil:
@@ -130,11 +138,8 @@ func (c *Caller) run(ctx context.Context, t Tool, arguments json.RawMessage) (Re
 	}
 }
 
-// inSlot returns as soon as ctx ends, but the slot stays taken until the work has really stopped.
+// inSlot works in a slot that has been taken. It returns as soon as ctx ends, but frees the slot only when the work has really stopped.
 func (c *Caller) inSlot(ctx context.Context, name string, work func() (Result, error)) (Result, error) {
-	if err := c.takeSlot(ctx); err != nil {
-		return Result{}, err
-	}
 	var answer Result
 	done := make(chan error, 1)
 	go func() {

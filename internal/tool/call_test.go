@@ -133,3 +133,25 @@ func TestOutcomes(t *testing.T) {
 		}
 	})
 }
+
+func TestACallThatSpentItsTimeInTheQueueIsToldSo(t *testing.T) {
+	for held, want := range map[time.Duration]string{
+		time.Second:      "ask for less at once",
+		59 * time.Second: "the server is busy",
+		time.Hour:        "the server is busy",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			caller, arguments := NewCaller(1, time.Minute, slog.New(slog.DiscardHandler)), json.RawMessage(`{"name": "a"}`)
+			go caller.Call(t.Context(), New(Spec{Timeout: held}, untilStopped), arguments)
+			synctest.Wait()
+			if r := caller.Call(t.Context(), New(Spec{}, untilStopped), arguments); !strings.Contains(r.Text[0], want) {
+				t.Errorf("after a wait of %s: %s", held, r.Text[0])
+			}
+		})
+	}
+}
+
+func untilStopped(ctx context.Context, _ sampleArgs) (struct{}, error) {
+	<-ctx.Done()
+	return struct{}{}, ctx.Err()
+}
