@@ -52,6 +52,9 @@ func Command() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
+	root.Flags().BoolP("version", "v", false, "print the version (also -V)")
+	capital := root.Flags().VarPF(root.Flag("version").Value, "V", "V", "") // as DevOps-OS spells it; a flag has one short name
+	capital.NoOptDefVal, capital.Hidden = "true", true
 	root.PersistentFlags().String("registry", "", "the registry of projects and endpoints, as a `FILE` (default: $BELAY_REGISTRY, else belay/project_registry.json in the user's config folder)")
 	root.AddCommand(
 		auditCommand(),

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,7 @@ func addServeFlags(cmd *cobra.Command) *serveFlags {
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command) error {
+	forHTTP := f.http.given(cmd) // before the variables are read, which may be meant for another server
 	if err := fromEnvironment(cmd); err != nil {
 		return err
 	}
@@ -76,6 +78,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	opts := server.Options{Tools: tools, Caller: tool.NewCaller(f.running.value, timeout, log), Root: f.root, Log: log}
 	opts.Caller.Queue, opts.Caller.MaxResponse = f.queued.value, f.responseMiB.value<<20
 	if !f.http.wanted() {
+		if forHTTP != nil {
+			log.Warn("serving on standard input and output, which ignores " + strings.Join(forHTTP, ", ") + ": to serve HTTP, pass --http")
+		}
 		return server.ServeStdio(cmd.Context(), opts)
 	}
 	for _, t := range tools { // a stop waits for the longest call

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"belay/internal/guard"
 	"belay/internal/server/web"
@@ -29,10 +30,12 @@ type httpFlags struct {
 	host                   string
 	transport, profile     *choice
 	port, requestMiB, rate *bounded
+	// only names the flags that do nothing over stdio.
+	only []string
 }
 
 func addHTTPFlags(cmd *cobra.Command) *httpFlags {
-	f, flags := &httpFlags{}, cmd.Flags()
+	f, flags, earlier := &httpFlags{}, cmd.Flags(), flagNames(cmd)
 	flags.StringVar(&f.Addr, "http", "", "serve streamable HTTP at this `ADDR`, such as 127.0.0.1:8000")
 	f.transport = choiceFlag(cmd, "transport", "transport", "stdio", []string{"stdio", "streamable-http", "sse"}, "how to serve without --http (sse is retired, and refused)")
 	flags.StringVar(&f.host, "host", "127.0.0.1", "the `ADDRESS` to listen on without --http")
@@ -53,7 +56,25 @@ func addHTTPFlags(cmd *cobra.Command) *httpFlags {
 	f.requestMiB = boundedFlag(cmd, "request-size-mb", 10, 1, 1024, "the largest request, in MiB")
 	f.rate = boundedFlag(cmd, "rate-limit", 50, 0, 100_000, "the requests a second for each caller, or 0 for any number")
 	inDevopsOS(cmd, "transport", "host", "port", "mcp-endpoint", "profile", "jwt-issuer", "jwt-audience", "jwt-jwks-url", "jwt-algorithms", "allowed-hosts", "allowed-origins", "request-size-mb")
+	f.only = slices.DeleteFunc(flagNames(cmd), func(name string) bool {
+		return slices.Contains(earlier, name) || name == "transport" || name == "profile"
+	})
 	return f
+}
+
+func flagNames(cmd *cobra.Command) (names []string) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return names
+}
+
+// given lists the flags that are set, of those that do nothing over stdio.
+func (f *httpFlags) given(cmd *cobra.Command) (flags []string) {
+	for _, name := range f.only {
+		if cmd.Flags().Changed(name) {
+			flags = append(flags, "--"+name)
+		}
+	}
+	return flags
 }
 
 // wanted reports whether to serve HTTP.

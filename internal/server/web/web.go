@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -104,6 +105,9 @@ func Listen(settings Settings, log *slog.Logger) (*Server, error) {
 	}
 	if !local && s.auth == nil {
 		log.Error("NO AUTHENTICATION: anyone who can reach this address can call every tool; set BELAY_TOKEN", "address", s.listener.Addr().String())
+	}
+	if local && s.auth == nil && slices.ContainsFunc(s.access.hosts, func(host site) bool { return !host.loopback() }) {
+		log.Warn("the server answers to a name beyond this machine, and no auth is set: unless the proxy in front checks callers, set BELAY_TOKEN")
 	}
 	if s.auth != nil && s.auth.token != "" && len(s.auth.token) < shortToken {
 		log.Warn("BELAY_TOKEN is short enough to guess: make one with openssl rand -hex 32")
