@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
+	"belay/internal/live"
 	"belay/internal/live/grafana"
 	"belay/internal/live/prom"
 	"belay/internal/tool"
@@ -24,18 +24,18 @@ func observabilityToolset() Toolset {
 // probeObservability asks both servers at once, so that a slow one is not blamed on the other.
 func probeObservability(ctx context.Context, env Env) (string, error) {
 	s := env.Registry.Observability
-	var wg sync.WaitGroup
+	var group live.Group
 	var answers []string
 	var errs [2]error
 	if s.PrometheusURL != "" {
 		answers = append(answers, "Prometheus answers")
-		wg.Go(func() { errs[0] = prom.Probe(ctx, s) })
+		group.Go(func() { errs[0] = prom.Probe(ctx, s) })
 	}
 	if s.GrafanaURL != "" {
 		answers = append(answers, "Grafana answers")
-		wg.Go(func() { errs[1] = grafana.Probe(ctx, s) })
+		group.Go(func() { errs[1] = grafana.Probe(ctx, s) })
 	}
-	wg.Wait()
+	group.Wait()
 	return strings.Join(answers, "; "), errors.Join(errs[:]...)
 }
 

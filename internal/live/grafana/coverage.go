@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"belay/internal/config"
 	"belay/internal/live"
 	"belay/internal/live/prom"
@@ -90,18 +88,23 @@ func (c *client) readAll(ctx context.Context, hits []hit) ([]dashboard, []error,
 		defer cancel()
 	}
 	read, faults := make([]dashboard, len(hits)), make([]error, len(hits))
-	group, ctx := errgroup.WithContext(ctx)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	refused := func(err error) bool { return live.Status(err) == http.StatusUnauthorized }
+	var group live.Group
 	group.SetLimit(atOnce)
 	for i, h := range hits {
-		group.Go(func() error {
-			if read[i], faults[i] = c.dashboard(ctx, h.UID); live.Status(faults[i]) == http.StatusUnauthorized {
-				return faults[i]
+		group.Go(func() {
+			if read[i], faults[i] = c.dashboard(ctx, h.UID); refused(faults[i]) {
+				stop()
 			}
-			return nil
 		})
 	}
-	err := group.Wait()
-	return read, faults, err
+	group.Wait()
+	if i := slices.IndexFunc(faults, refused); i >= 0 {
+		return nil, nil, faults[i]
+	}
+	return read, faults, nil
 }
 
 type listed struct {

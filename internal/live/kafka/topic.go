@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -115,10 +114,10 @@ func (c *Client) logsOf(ctx context.Context, known kadm.TopicDetails, names []st
 	var starts, ends kadm.ListedOffsets
 	var startErr, endErr error
 	if len(names) > 0 { // none would mean all
-		var wg sync.WaitGroup
-		wg.Go(func() { starts, startErr = c.admin.ListStartOffsets(ctx, names...) })
-		ends, endErr = c.admin.ListEndOffsets(ctx, names...)
-		wg.Wait()
+		var group live.Group
+		group.Go(func() { starts, startErr = c.admin.ListStartOffsets(ctx, names...) })
+		group.Go(func() { ends, endErr = c.admin.ListEndOffsets(ctx, names...) })
+		group.Wait()
 	}
 	const unknown = "its offsets are not known"
 	failure := cmp.Or(c.reason(ctx, unknown, cmp.Or(endErr, startErr)), unknown+": try again")

@@ -17,20 +17,20 @@ type withLogin struct {
 }
 
 func (t withLogin) RoundTrip(req *http.Request) (*http.Response, error) {
-	type outcome struct {
-		resp *http.Response
-		err  error
-	}
 	var loggedIn atomic.Bool
 	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{GetConn: func(string) { loggedIn.Store(true) }})
-	done := make(chan outcome, 1)
-	go func() {
-		resp, err := t.next.RoundTrip(req.WithContext(ctx)) //nolint:bodyclose // the caller closes it, or else the end of ctx does
-		done <- outcome{resp, err}
-	}()
+	var resp *http.Response
+	var err error
+	var group live.Group
+	done := make(chan struct{})
+	group.Go(func() {
+		defer close(done)
+		resp, err = t.next.RoundTrip(req.WithContext(ctx)) //nolint:bodyclose // the caller closes it, or else the end of ctx does
+	})
 	select {
-	case o := <-done:
-		return o.resp, o.err
+	case <-done:
+		group.Wait()
+		return resp, err
 	case <-ctx.Done():
 		if loggedIn.Load() {
 			return nil, ctx.Err()

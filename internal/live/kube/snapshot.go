@@ -40,7 +40,7 @@ func (c *Cluster) snapshot(ctx context.Context, namespace string) (*snapshot, er
 		return nil, err
 	}
 	var all []*corev1.Event
-	var wg sync.WaitGroup
+	var group live.Group
 	var mu sync.Mutex
 	for r, read := range map[resource]func(context.Context, *Cluster, resource, string) error{
 		events():                                        into(&all),
@@ -52,7 +52,7 @@ func (c *Cluster) snapshot(ctx context.Context, namespace string) (*snapshot, er
 		builtin("discovery.k8s.io/v1", "EndpointSlice"): into(&s.endpoints),
 		builtin("v1", "PersistentVolumeClaim"):          into(&s.claims),
 	} {
-		wg.Go(func() {
+		group.Go(func() {
 			if err := read(ctx, c, r, namespace); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -60,7 +60,7 @@ func (c *Cluster) snapshot(ctx context.Context, namespace string) (*snapshot, er
 			}
 		})
 	}
-	wg.Wait()
+	group.Wait()
 	for _, e := range all {
 		about := e.InvolvedObject.Kind + "/" + e.InvolvedObject.Name
 		s.events[about] = append(s.events[about], e)
