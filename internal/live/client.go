@@ -31,6 +31,8 @@ type Server struct {
 	URL string
 	// Address and Credentials complete "check ...", in the remedy for a fault in either.
 	Address, Credentials string
+	// Certificates says that Credentials can hold a client certificate.
+	Certificates bool
 	// Allow decides which requests may be sent.
 	Allow Policy
 	// Transport sends them. It holds the TLS settings, and may add credentials. Nil means http.DefaultTransport.

@@ -3,6 +3,7 @@ package live_test
 import (
 	"compress/gzip"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -93,6 +94,47 @@ func TestConnectionFaults(t *testing.T) {
 		serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `["a",`) }): "broke off",
 	} {
 		wantError(t, client(t, address).JSON(t.Context(), items(), new(any)), want)
+	}
+}
+
+func TestServerThatWantsHTTPS(t *testing.T) {
+	nginx := func(title string) string {
+		return serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/html")
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprintf(w, "<html><head><title>400 %s</title></head></html>", title)
+		})
+	}
+	plain := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "Client sent an HTTP request to an HTTPS server.", http.StatusBadRequest)
+	})
+	for address, want := range map[string]string{
+		plain: "write https:// in shop_url",
+		nginx("The plain HTTP request was sent to HTTPS port"):                             "write https:// in shop_url",
+		nginx("No required SSL certificate was sent"):                                      "wants a client certificate",
+		serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }): "wants HTTPS",
+	} {
+		err := client(t, address).JSON(t.Context(), items(), new(any))
+		if wantError(t, err, want); live.Status(err) != 0 {
+			t.Errorf("the API is said to have refused it: %v", err)
+		}
+	}
+}
+
+func TestServerThatWantsAClientCertificate(t *testing.T) {
+	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
+		for _, http2 := range []bool{false, true} {
+			server := httptest.NewUnstartedServer(http.NotFoundHandler())
+			server.Config.ErrorLog = log.New(io.Discard, "", 0)
+			server.EnableHTTP2, server.TLS = http2, &tls.Config{ClientAuth: tls.RequireAnyClientCert, MaxVersion: version}
+			server.StartTLS()
+			t.Cleanup(server.Close)
+			c, err := live.NewClient(live.Server{URL: server.URL, Allow: live.Routes("GET /items"), Transport: server.Client().Transport})
+			if err != nil {
+				t.Fatal(err)
+			}
+			wantError(t, c.JSON(t.Context(), items(), new(any)), "client certificate")
+		}
 	}
 }
 

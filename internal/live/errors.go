@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -73,6 +75,10 @@ func (c *Client) failure(ctx context.Context, err error) *Error {
 		e = c.errorf(address, "sent an answer that is not its API's (%s)", complaint(err.Error()))
 	case is[unreadable](err):
 		e = c.errorf("try again", "broke off its answer")
+	case network != nil && network.Op == "remote error": // a TLS alert
+		e = c.errorf(c.certificateRemedy(), "refused the TLS handshake (%s), as it does for want of a client certificate that it trusts", complaint(network.Err.Error()))
+	case network != nil && (network.Op == "read" || network.Op == "write"), errors.Is(err, io.EOF):
+		e = c.errorf("try again, and "+address, "closed the connection, as it does when it restarts, or wants HTTPS or a client certificate")
 	case network != nil:
 		e = c.errorf("check that it is running, and "+c.server.Address, "cannot be reached (%s)", complaint(network.Err.Error()))
 	default:
@@ -80,6 +86,13 @@ func (c *Client) failure(ctx context.Context, err error) *Error {
 	}
 	e.wrapped = err
 	return e
+}
+
+func (c *Client) certificateRemedy() string {
+	if c.server.Certificates {
+		return "check the client certificate of " + c.server.Credentials
+	}
+	return "Belay has none for it, so put an address that takes a token or a password in " + c.server.Address
 }
 
 func is[E error](err error) bool {
@@ -93,9 +106,14 @@ func isHTML(resp *http.Response) bool {
 
 // rejection explains an answer that holds no data.
 func (c *Client) rejection(resp *http.Response, body io.Reader) *Error {
+	data, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // whatever arrived will do
 	status, said := resp.StatusCode, ""
 	if !isHTML(resp) {
-		said = c.reason(body)
+		said = c.reason(data)
+	}
+	// A web server words these itself. An API's own error is JSON, and may quote an argument.
+	front := func(phrases ...string) bool {
+		return status == http.StatusBadRequest && !json.Valid(data) && slices.ContainsFunc(phrases, func(p string) bool { return bytes.Contains(data, []byte(p)) })
 	}
 	answer := strings.TrimSuffix(fmt.Sprintf("%d %s: %s", status, http.StatusText(status), said), ": ")
 	var e *Error
@@ -103,6 +121,10 @@ func (c *Client) rejection(resp *http.Response, body io.Reader) *Error {
 	case status/100 == 3 && err == nil:
 		return c.errorf("check "+c.server.Address+"; if that is a login page, check "+c.server.Credentials,
 			"redirects to %s, and Belay follows no redirect", Text(location.Scheme+"://"+location.Host+location.EscapedPath(), MaxString))
+	case c.base.Scheme == "http" && front("HTTP request to an HTTPS server", "sent to HTTPS port", "plain HTTP to an SSL"):
+		return c.errorf("write https:// in "+c.server.Address, "speaks only HTTPS")
+	case front("No required SSL certificate", "SSL certificate error"):
+		return c.errorf(c.certificateRemedy(), "wants a client certificate that it trusts")
 	case status == http.StatusUnauthorized:
 		e = c.errorf("check "+c.server.Credentials, "did not accept the credentials (%s)", answer)
 	case status == http.StatusForbidden:
@@ -121,8 +143,7 @@ func (c *Client) rejection(resp *http.Response, body io.Reader) *Error {
 }
 
 // reason returns the explanation in the body of an error.
-func (c *Client) reason(body io.Reader) string {
-	data, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // whatever arrived will do
+func (c *Client) reason(data []byte) string {
 	var fields struct{ Message, Error string }
 	_ = json.Unmarshal(data, &fields) // plain text is quoted as it is
 	if c.server.Explain != nil {

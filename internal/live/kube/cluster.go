@@ -85,7 +85,7 @@ func connect(config *rest.Config, name string, allowed Allowlist) (*live.Client,
 		transport = withLogin{transport, config.ExecProvider.Command}
 	}
 	return live.NewClient(live.Server{
-		Name: "Kubernetes", URL: address.String(), Allow: allowed.permits, Transport: transport, Explain: statusMessage,
+		Name: "Kubernetes", URL: address.String(), Allow: allowed.permits, Transport: transport, Explain: statusMessage, Certificates: true,
 		Address: fmt.Sprintf("the server of context %q in the kubeconfig", name), Credentials: fmt.Sprintf("the user of context %q in the kubeconfig", name),
 	})
 }
