@@ -129,6 +129,17 @@ func TestGrafanaJudgesOnlyTheQueriesOfPrometheus(t *testing.T) {
 	newObserver(t, registry).fails("grafana_coverage", `{}`, "no data source", "grafana_datasource")
 }
 
+func TestGrafanaSaysWhenItCannotFindTheChosenDataSource(t *testing.T) {
+	registry, _ := grafanaSettings(t, grafanatest.Data{Dashboards: []grafanatest.Dashboard{{UID: "d", JSON: `{"panels": [
+		{"title": "near", "datasource": {"type": "prometheus", "uid": "p1"}, "targets": [{"expr": "gone"}, {"expr": "up"}]},
+		{"title": "far", "datasource": {"type": "prometheus", "uid": "p2"}, "targets": [{"expr": "gone"}]},
+		{"title": "logs", "datasource": {"type": "loki", "uid": "l1"}, "targets": [{"expr": "gone"}]}]}`}}})
+	registry.Observability.GrafanaDatasource = "Main"
+	newObserver(t, registry).call("grafana_coverage", `{}`).has("summary.unchecked", "1").says("3 queries were left out", "unless one of the unchecked does")
+	registry.Observability.GrafanaDatasource = "p1"
+	newObserver(t, registry).call("grafana_coverage", `{}`).rows("check panel", "panel-metric-gone near")
+}
+
 func TestGrafanaPagesThroughEveryDashboard(t *testing.T) {
 	var data grafanatest.Data
 	for i := range grafana.MaxRead + 20 {

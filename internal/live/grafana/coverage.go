@@ -68,6 +68,9 @@ func Coverage(ctx context.Context, s config.Observability, a CoverageArgs, offse
 			return tool.Page{}, err
 		}
 	}
+	if n := j.sources.doubtful(); n > 0 {
+		j.uncheckedf("%d queries were left out that may be for grafana_datasource, since the data sources could not be listed: let the token read them, or set it to the UID that the panels use", n)
+	}
 	if err := j.unshownJobs(ctx, a.Folder); err != nil {
 		return tool.Page{}, err
 	}

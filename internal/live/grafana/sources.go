@@ -22,6 +22,10 @@ type sources struct {
 	chosen string
 	// used holds the different ones that were taken for it.
 	used map[string]bool
+	// While known is empty, chosen may be a name or a UID, and a query may use the other. These count
+	// the queries that were left out by each, and chosenIsUID says that a query has shown which it is.
+	leftByName, leftByUID int
+	chosenIsUID           bool
 }
 
 func (c *client) sources(ctx context.Context, chosen string) (*sources, error) {
@@ -44,6 +48,17 @@ func (c *client) sources(ctx context.Context, chosen string) (*sources, error) {
 	return s, nil
 }
 
+// doubtful counts the queries that were left out, though their data source may be the chosen one.
+func (s *sources) doubtful() int {
+	switch {
+	case len(s.known) > 0:
+		return 0
+	case s.chosenIsUID:
+		return s.leftByName
+	}
+	return s.leftByName + s.leftByUID
+}
+
 // ours reports whether a query may be for the configured Prometheus.
 func (s *sources) ours(from source, variables map[string]variable) bool {
 	kind, uid := from.kind, ""
@@ -56,10 +71,18 @@ func (s *sources) ours(from source, variables map[string]variable) bool {
 	} else {
 		uid = from.ref
 	}
+	speaksPromQL := strings.Contains(kind, "prometheus") || strings.HasPrefix(kind, "victoriametrics") && !strings.Contains(kind, "logs")
 	if uid != "" && s.chosen != "" {
+		switch {
+		case uid == s.chosen:
+			s.chosenIsUID = s.chosenIsUID || kind != ""
+		case kind == "": // only the older form, a bare name, has no type
+			s.leftByName++
+		case speaksPromQL:
+			s.leftByUID++
+		}
 		return uid == s.chosen
 	}
-	speaksPromQL := strings.Contains(kind, "prometheus") || strings.HasPrefix(kind, "victoriametrics") && !strings.Contains(kind, "logs")
 	if speaksPromQL && uid != "" {
 		s.used[uid] = true
 	}

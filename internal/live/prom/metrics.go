@@ -53,6 +53,15 @@ func (c *Client) Metrics(ctx context.Context, a MetricsArgs, offset int) (tool.P
 	if err != nil {
 		return tool.Page{}, err
 	}
+	if a.Job != "" && len(names) == 0 {
+		jobs, err := c.labelValues(ctx, "job", since)
+		if err != nil {
+			return tool.Page{}, err
+		}
+		if !slices.Contains(jobs, a.Job) {
+			return tool.Page{}, live.NoSuch("job", a.Job, jobs, "leave it out to see every job's metrics, or raise lookback")
+		}
+	}
 	described, err := c.metadata(ctx)
 	if live.Status(err) != 0 { // some servers that speak this API lack the endpoint
 		c.warn("types and help are missing: " + err.Error())
