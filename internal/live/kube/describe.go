@@ -79,7 +79,7 @@ func (c *Cluster) Describe(ctx context.Context, namespace, name string) (json.Ra
 	}
 	rows := ranking[eventRow]{compare: warningsFirst}
 	err = each(ctx, c, listing{resource: events(), Selectors: EventFilter{Name: pod.Name}.selectors(), namespace: in.Namespace}, func(e *corev1.Event) {
-		if about := e.InvolvedObject; about.Kind == "Pod" && about.Name == pod.Name && (about.UID == "" || about.UID == pod.UID) {
+		if about := e.InvolvedObject; about.Kind == "Pod" && about.Name == pod.Name && isAbout(e, &pod) {
 			row := rowOf(e)
 			row.Object, row.Message = "", own.hide(row.Message)
 			rows.add(row)

@@ -20,6 +20,8 @@ const (
 	// recent is how long a failure still counts against a pod that is ready again, and oomMemory the same for an OOM kill.
 	recent    = 15 * time.Minute
 	oomMemory = 24 * time.Hour
+	// steady is how long a run must last for its end not to be part of a crash loop.
+	steady = time.Hour
 	// maxEvidence is the most characters in one piece of evidence, so that one problem cannot fill the page.
 	maxEvidence = 500
 	// quotedLogs is how many crashed containers have their last lines quoted, and quotedLines how many of those.
@@ -169,7 +171,7 @@ func (c *Cluster) Diagnose(ctx context.Context, namespace string, offset int) (t
 		switch health := stateOf(pod).health; {
 		case health == completed:
 			count.Completed++
-		case health >= restarted:
+		case health >= restarted, health == flapping:
 			count.Ready++
 		case !d.troubled[pod] && health != dead:
 			count.Changing++

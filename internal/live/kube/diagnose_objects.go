@@ -3,7 +3,9 @@ package kube
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -57,7 +59,7 @@ func (d *diagnosis) rollouts() []rollout {
 func (d *diagnosis) examineRollouts() {
 	blocker := map[string]string{}
 	for _, p := range d.problems {
-		if p.pod != nil && stateOf(p.pod).health != dead && !isReady(p.pod) {
+		if p.holdsUp() {
 			blocker[p.Object] = cmp.Or(blocker[p.Object], fmt.Sprintf("it waits for pod %s: %s", p.Pod, p.Message))
 		}
 	}
@@ -73,6 +75,21 @@ func (d *diagnosis) examineRollouts() {
 		if cmp.Or(evidence...) != "" {
 			d.report(stuckRollout, object, "", fmt.Sprintf("the rollout is stuck: of %d pods wanted, %d are updated and %d ready", r.wanted, r.updated, r.ready), evidence...)
 		}
+	}
+}
+
+// holdsUp reports whether a problem keeps a rollout waiting. Some often pass by themselves while a pod is new.
+func (p *problem) holdsUp() bool {
+	if p.pod == nil || stateOf(p.pod).health == dead || isReady(p.pod) {
+		return false
+	}
+	switch p.cause {
+	case probeFailing, unschedulable, mountFailed, notReady, stuckPending:
+		return !within(grace, p.pod.CreationTimestamp.Time)
+	case stuckTerminating:
+		return !strings.HasPrefix(p.Object, "Deployment/") // it replaces the pod without waiting
+	default:
+		return true
 	}
 }
 
@@ -116,7 +133,10 @@ func (d *diagnosis) examineServices() {
 	}
 	for _, service := range d.services {
 		served, listed := serving[service.Name]
-		if served || service.Spec.Type == corev1.ServiceTypeExternalName {
+		if service.Spec.Type == corev1.ServiceTypeExternalName {
+			continue
+		}
+		if d.examinePorts(service); served {
 			continue
 		}
 		evidence := "it has no selector, and no EndpointSlice gives it a ready address"
@@ -140,6 +160,38 @@ func (d *diagnosis) examineServices() {
 	}
 }
 
+// examinePorts finds a targetPort whose name no pod has. The pods are then listed as ready endpoints, but without that port.
+func (d *diagnosis) examinePorts(service *corev1.Service) {
+	named := slices.DeleteFunc(slices.Clone(service.Spec.Ports), func(p corev1.ServicePort) bool { return p.TargetPort.StrVal == "" })
+	if len(named) == 0 || len(service.Spec.Selector) == 0 {
+		return
+	}
+	id := func(name string, protocol corev1.Protocol) string {
+		return name + "/" + string(cmp.Or(protocol, corev1.ProtocolTCP))
+	}
+	selector, matching, offered := labels.SelectorFromValidatedSet(service.Spec.Selector), 0, map[string]bool{}
+	for _, pod := range d.pods {
+		if !selector.Matches(labels.Set(pod.Labels)) {
+			continue
+		}
+		matching++
+		for m := range members(pod) {
+			for _, port := range m.Ports {
+				if port.Name != "" && !m.init {
+					offered[id(port.Name, port.Protocol)] = true
+				}
+			}
+		}
+	}
+	for _, port := range named {
+		if want := id(port.TargetPort.StrVal, port.Protocol); matching > 0 && !offered[want] {
+			d.report(noEndpoints, "Service/"+service.Name, want, fmt.Sprintf("port %d of the Service has no endpoints", port.Port),
+				fmt.Sprintf("none of its %d pods has the targetPort %q; their named ports are %v", matching, port.TargetPort.StrVal, slices.Sorted(maps.Keys(offered))),
+			).Help = "Give targetPort the number, or the name and protocol, of a container's port."
+		}
+	}
+}
+
 // scaledDown names a workload that a Service selects and that wants no pods, since its selector is then not at fault.
 func (d *diagnosis) scaledDown(service *corev1.Service) string {
 	selector := labels.SelectorFromValidatedSet(service.Spec.Selector)
@@ -159,7 +211,7 @@ func (d *diagnosis) scaledDown(service *corev1.Service) string {
 	return ""
 }
 
-// examineClaims passes over a claim that waits, by design, for a pod that nobody has started.
+// examineClaims passes over a claim that waits, by design, for a pod that nobody has started, and a new one that is being provisioned.
 func (d *diagnosis) examineClaims() {
 	user := map[string]string{}
 	for _, pod := range d.pods {
@@ -172,8 +224,12 @@ func (d *diagnosis) examineClaims() {
 		if claim.Status.Phase == corev1.ClaimBound || user[claim.Name] == "" && e != nil && e.Reason == "WaitForFirstConsumer" {
 			continue
 		}
+		warning := d.latest("PersistentVolumeClaim", claim, isWarning)
+		if warning == nil && e != nil && strings.Contains(e.Reason, "Provisioning") && within(grace, claim.CreationTimestamp.Time) {
+			continue
+		}
 		d.report(unboundClaim, "PersistentVolumeClaim/"+claim.Name, "", fmt.Sprintf("the claim is %s", cmp.Or(claim.Status.Phase, corev1.ClaimPending)),
 			fmt.Sprintf("it asks for %s of storage class %q", claim.Spec.Resources.Requests.Storage(), ptr.Deref(claim.Spec.StorageClassName, "")),
-			quote(cmp.Or(d.latest("PersistentVolumeClaim", claim, isWarning), e)), user[claim.Name])
+			quote(cmp.Or(warning, e)), user[claim.Name])
 	}
 }

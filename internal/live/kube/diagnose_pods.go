@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -37,15 +38,29 @@ func (d *diagnosis) examine(pod *corev1.Pod, missing func(reference) bool) {
 			}
 		}
 	}
-	if e := d.latest("Pod", pod, because("FailedMount", "FailedAttachVolume")); e != nil && state.health == changing && !hasStarted(pod) {
-		if !d.blameReference(pod, e.Message, quote(e)) {
-			d.blame(pod, mountFailed, "", "a volume cannot be mounted", quote(e))
-		}
+	if state.health != failing {
+		d.examineMounts(pod)
 	}
 	d.examineReferences(pod, missing)
 	if !d.troubled[pod] && state.health < restarted {
 		d.examineUnexplained(pod, state)
 	}
+	for m := range members(pod) { // last, since an older kill does not explain the pod's present state
+		d.examineMemory(pod, m, oomMemory)
+	}
+}
+
+// lastStep returns when the pod last came a step closer to running.
+func (d *diagnosis) lastStep(pod *corev1.Pod) (last time.Time) {
+	if e := d.latest("Pod", pod, because("Pulling", "Pulled", "Created", "Started")); e != nil {
+		last = rowOf(e).seen
+	}
+	for m := range members(pod) {
+		if m.runningSince().After(last) {
+			last = m.runningSince()
+		}
+	}
+	return last
 }
 
 func hasStarted(pod *corev1.Pod) bool {
@@ -63,7 +78,7 @@ func (d *diagnosis) examineDead(pod *corev1.Pod, state state) {
 		return
 	}
 	for m := range members(pod) {
-		d.examineMemory(pod, m)
+		d.examineMemory(pod, m, recent)
 	}
 	if !d.troubled[pod] {
 		d.blame(pod, podFailed, state.Status, "the pod has failed", state.Status+": "+state.Message)
@@ -72,10 +87,13 @@ func (d *diagnosis) examineDead(pod *corev1.Pod, state state) {
 
 // examineUnexplained covers a pod that is not ready, for no cause that is known.
 func (d *diagnosis) examineUnexplained(pod *corev1.Pod, state state) {
-	warning := d.latest("Pod", pod, isWarning)
+	// These have been judged already, or stop no pod.
+	passed := because("Unhealthy", "FailedScheduling", "FailedMount", "FailedAttachVolume", "ProbeWarning", "DNSConfigForming", "FailedToRetrieveImagePullSecret")
+	moved := d.lastStep(pod)
+	warning := d.latest("Pod", pod, func(e *corev1.Event) bool { return isWarning(e) && !passed(e) && !rowOf(e).seen.Before(moved) })
 	since := cmp.Or(condition(pod, corev1.PodReady).LastTransitionTime.Time, pod.CreationTimestamp.Time)
 	switch {
-	case warning == nil && within(grace, since):
+	case warning == nil && (within(grace, since) || isWarmingUp(pod)):
 	case pod.Status.Phase == corev1.PodPending:
 		d.blame(pod, stuckPending, "", "the pod has been pending for "+age(pod.CreationTimestamp.Time), state.Status+": "+state.Message, quote(warning))
 	default:
@@ -87,19 +105,22 @@ func (d *diagnosis) examineContainer(pod *corev1.Pod, m member) {
 	reason, message := m.fault()
 	said := fmt.Sprintf("container %s is in %s: %s", m.Name, reason, message)
 	ended, previous := lastEnd(m)
-	flapping := !m.init && m.status.RestartCount >= 3 && ended != nil && !ended.FinishedAt.IsZero() && within(recent, ended.FinishedAt.Time)
 	switch {
-	case d.examineMemory(pod, m):
+	case d.examineMemory(pod, m, recent):
+	case !previous && wasLost(ended): // the kubelet is about to start it again
 	case strings.Contains(reason, "Image") || reason == "RegistryUnavailable":
-		refusal := d.latest("Pod", pod, func(e *corev1.Event) bool { return strings.HasPrefix(e.Message, "Failed to pull image") })
+		refusal := d.latest("Pod", pod, func(e *corev1.Event) bool {
+			rest, ok := strings.CutPrefix(e.Message, "Failed to pull image")
+			return ok && concerns(e, m) && (!strings.HasPrefix(rest, ` "`) || strings.Contains(rest, m.Image)) // the image may have been changed since
+		})
 		d.blame(pod, imagePull, m.Name, fmt.Sprintf("image %s cannot be pulled", m.Image),
 			said, quote(refusal), quote(d.latest("Pod", pod, because("FailedToRetrieveImagePullSecret")))).Container = m.Name
-	case reason == "CrashLoopBackOff" || reason != "" && m.status.State.Terminated != nil || reason == "" && flapping:
+	case reason == "CrashLoopBackOff" || reason != "" && m.status.State.Terminated != nil || reason == "" && m.flaps():
 		if reason == "" {
 			said = ""
 		}
 		what := fmt.Sprintf("container %s keeps exiting, with %d restarts", m.Name, m.status.RestartCount)
-		if m.status.RestartCount == 0 {
+		if m.status.RestartCount == 0 || !previous && wasLong(ended) {
 			what = fmt.Sprintf("container %s has exited with an error", m.Name)
 		}
 		p := d.blame(pod, crashLoop, m.Name, what, said, lastRun(ended))
@@ -111,10 +132,12 @@ func (d *diagnosis) examineContainer(pod *corev1.Pod, m member) {
 	}
 }
 
-// examineMemory reports whether the container was killed for want of memory.
-func (d *diagnosis) examineMemory(pod *corev1.Pod, m member) bool {
+// examineMemory reports whether the container was killed for want of memory, and is still down for it or was so within a span.
+func (d *diagnosis) examineMemory(pod *corev1.Pod, m member, span time.Duration) bool {
 	ended, _ := lastEnd(m)
-	if ended == nil || ended.Reason != "OOMKilled" || m.status.Ready && !within(oomMemory, ended.FinishedAt.Time) {
+	reason, _ := m.fault()
+	down := reason == "OOMKilled" || reason == "CrashLoopBackOff"
+	if ended == nil || ended.Reason != "OOMKilled" || !down && !within(span, ended.FinishedAt.Time) {
 		return false
 	}
 	limit := "it has no memory limit, so the node itself ran out"
@@ -123,8 +146,7 @@ func (d *diagnosis) examineMemory(pod *corev1.Pod, m member) bool {
 	}
 	d.blame(pod, oomKilled, m.Name, fmt.Sprintf("container %s ran out of memory, and has %d restarts", m.Name, m.status.RestartCount),
 		lastRun(ended), limit).Container = m.Name
-	reason, _ := m.fault()
-	return reason == "" || reason == "OOMKilled" || reason == "CrashLoopBackOff" // any other fault is a second one
+	return reason == "" || down // any other fault is a second one
 }
 
 // lastEnd returns how the container last ended, or nil, and whether that was in an earlier run.
@@ -141,25 +163,6 @@ func lastRun(ended *corev1.ContainerStateTerminated) string {
 		when = " " + age(ended.FinishedAt.Time) + " ago"
 	}
 	return fmt.Sprintf("its last run ended%s with %s, exit code %d: %s", when, cmp.Or(ended.Reason, "no reason"), ended.ExitCode, ended.Message)
-}
-
-// examineProbes passes over the failures of a pod that was only slow to start.
-func (d *diagnosis) examineProbes(pod *corev1.Pod) {
-	ready, state := condition(pod, corev1.PodReady), stateOf(pod)
-	for _, probe := range []string{"Startup", "Liveness", "Readiness"} {
-		e := d.latest("Pod", pod, func(e *corev1.Event) bool { return e.Reason == "Unhealthy" && strings.HasPrefix(e.Message, probe) })
-		if e == nil || probe == "Readiness" && state.health == failing {
-			continue
-		}
-		row := rowOf(e)
-		goesOn := row.Count >= 3 && row.seen.After(ready.LastTransitionTime.Time) || probe == "Liveness" && state.Restarts > 0
-		if isReady(pod) && (!goesOn || !within(recent, row.seen)) {
-			continue
-		}
-		_, container, _ := strings.Cut(strings.TrimSuffix(e.InvolvedObject.FieldPath, "}"), "{")
-		d.blame(pod, probeFailing, probe+container, "the "+strings.ToLower(probe)+" probe fails",
-			quote(e), fmt.Sprintf("%s containers are ready, with %d restarts", state.Ready, state.Restarts)).Container = container
-	}
 }
 
 // claimsOf lists the claims that a pod mounts.

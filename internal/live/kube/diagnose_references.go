@@ -17,6 +17,8 @@ import (
 // maxLookups is the most ConfigMaps, and the most Secrets, that one diagnosis asks about.
 const maxLookups = 50
 
+const lacksKey = "lacks a key that the pod needs"
+
 // reference names a ConfigMap or Secret.
 type reference struct{ kind, name string }
 
@@ -63,7 +65,7 @@ func (d *diagnosis) blameReference(pod *corev1.Pod, message, evidence string) bo
 		ref.kind = "Secret"
 	}
 	if m[4] != "" {
-		fault = "lacks a key that the pod needs"
+		fault = lacksKey
 	}
 	d.blame(pod, ref.cause(), ref.name, fmt.Sprintf("%s/%s %s", ref.kind, ref.name, fault), evidence)
 	return true
@@ -106,21 +108,8 @@ func required(pod *corev1.Pod) []reference {
 			}
 		}
 	}
-	for _, v := range pod.Spec.Volumes {
-		switch {
-		case v.ConfigMap != nil:
-			add("ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional)
-		case v.Secret != nil:
-			add("Secret", v.Secret.SecretName, v.Secret.Optional)
-		case v.Projected != nil:
-			for _, from := range v.Projected.Sources {
-				if from.ConfigMap != nil {
-					add("ConfigMap", from.ConfigMap.Name, from.ConfigMap.Optional)
-				} else if from.Secret != nil {
-					add("Secret", from.Secret.Name, from.Secret.Optional)
-				}
-			}
-		}
+	for _, m := range mounted(pod) {
+		add(m.kind, m.name, m.optional)
 	}
 	return refs
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
 	"belay/internal/live"
@@ -40,6 +42,21 @@ func rowOf(e *corev1.Event) eventRow {
 	row.Age = age(row.seen)
 	return row
 }
+
+// isAbout tells an object's events from those of an earlier one of its name. A kubelet knows a static pod by the hash of its file.
+func isAbout(e *corev1.Event, o metav1.Object) bool {
+	uid := e.InvolvedObject.UID
+	return uid == "" || uid == o.GetUID() || string(uid) == o.GetAnnotations()[corev1.MirrorPodAnnotationKey]
+}
+
+// containerOf names the container that a pod's event is about, if any.
+func containerOf(e *corev1.Event) string {
+	_, name, _ := strings.Cut(strings.TrimSuffix(e.InvolvedObject.FieldPath, "}"), "{")
+	return name
+}
+
+// concerns reports whether a pod's event may be about one of its containers.
+func concerns(e *corev1.Event, m member) bool { return cmp.Or(containerOf(e), m.Name) == m.Name }
 
 func warningsFirst(a, b eventRow) int {
 	rank := func(row eventRow) int { return slices.Index([]string{corev1.EventTypeNormal}, row.Type) }

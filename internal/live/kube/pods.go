@@ -26,7 +26,7 @@ type podRow struct {
 type podList struct {
 	Source
 	Total int `json:"total"`
-	// Unhealthy counts the pods that are neither ready nor completed. They are the first rows.
+	// Unhealthy counts the pods that are neither completed nor steadily ready. They are the first rows.
 	Unhealthy int `json:"unhealthy"`
 	live.List
 }

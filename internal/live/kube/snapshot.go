@@ -81,15 +81,28 @@ func collect[T any](ctx context.Context, c *Cluster, r resource, namespace strin
 	})
 }
 
-// latest returns the newest event about an object that passes a test, or nil. One about an earlier object of the same name does not count.
+// about returns the events of an object.
+func (s *snapshot) about(kind string, o metav1.Object) []*corev1.Event {
+	return slices.DeleteFunc(slices.Clone(s.events[kind+"/"+o.GetName()]), func(e *corev1.Event) bool { return !isAbout(e, o) })
+}
+
+// latest returns the newest of them that passes a test, or nil.
 func (s *snapshot) latest(kind string, o metav1.Object, test func(*corev1.Event) bool) *corev1.Event {
 	var newest *corev1.Event
-	for _, e := range s.events[kind+"/"+o.GetName()] {
-		if uid := e.InvolvedObject.UID; (uid == "" || uid == o.GetUID()) && test(e) && (newest == nil || !rowOf(e).seen.Before(rowOf(newest).seen)) {
-			newest = e
+	for _, e := range s.about(kind, o) {
+		if test(e) {
+			newest = newer(newest, e)
 		}
 	}
 	return newest
+}
+
+// newer returns the later of two events. The first may be nil.
+func newer(a, b *corev1.Event) *corev1.Event {
+	if a != nil && rowOf(b).seen.Before(rowOf(a).seen) {
+		return a
+	}
+	return b
 }
 
 func because(reasons ...string) func(*corev1.Event) bool {

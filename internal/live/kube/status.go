@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,9 +18,11 @@ type health int
 const (
 	failing health = iota
 	blocked
-	// A namespace may hold thousands of dead pods, which must not hide a living one that is failing.
-	dead
+	// A flapping pod is ready for now, between two crashes.
+	flapping
 	changing
+	// A namespace may hold thousands of dead pods, which must not hide a living one that is in trouble.
+	dead
 	restarted
 	running
 	completed
@@ -65,6 +68,29 @@ func (m member) fault() (reason, message string) {
 	return "", ""
 }
 
+// runningSince is zero for a container that does not run.
+func (m member) runningSince() time.Time {
+	if m.status.State.Running == nil {
+		return time.Time{}
+	}
+	return m.status.State.Running.StartedAt.Time
+}
+
+// flaps reports whether the container keeps exiting. Its restarts are those of a lifetime, so its last run must have been short too.
+func (m member) flaps() bool {
+	ended, _ := lastEnd(m)
+	return !m.init && m.status.RestartCount >= 3 && ended != nil && !ended.FinishedAt.IsZero() && within(recent, ended.FinishedAt.Time) && !wasLost(ended) && !wasLong(ended)
+}
+
+// wasLost reports whether a run ended with its node or its runtime.
+func wasLost(ended *corev1.ContainerStateTerminated) bool {
+	return ended.Reason == "Unknown" || ended.Reason == "ContainerStatusUnknown"
+}
+
+func wasLong(ended *corev1.ContainerStateTerminated) bool {
+	return ended.StartedAt.Unix() > 0 && ended.FinishedAt.Sub(ended.StartedAt.Time) > steady // a run that never began is dated 1970
+}
+
 func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
 	for _, c := range pod.Status.Conditions {
 		if c.Type == kind {
@@ -95,9 +121,10 @@ type state struct {
 
 func stateOf(pod *corev1.Pod) state {
 	var s state
-	ready, total := 0, 0
+	ready, total, flaps := 0, 0, false
 	for m := range members(pod) {
 		s.Restarts += int(m.status.RestartCount)
+		flaps = flaps || m.flaps()
 		if !m.init {
 			if total++; m.status.Ready {
 				ready++
@@ -111,26 +138,35 @@ func stateOf(pod *corev1.Pod) state {
 	}
 	s.Ready = fmt.Sprintf("%d/%d", ready, total)
 	switch scheduled := condition(pod, corev1.PodScheduled); {
+	case pod.DeletionTimestamp != nil: // a kubelet gives it a last phase on its way out
+		s.Status, s.health = "Terminating", changingSince(pod.DeletionTimestamp.Time)
 	case pod.Status.Phase == corev1.PodSucceeded:
 		s.Status, s.Message, s.health = "Completed", "", completed
 	case pod.Status.Phase == corev1.PodFailed:
 		s.Status, s.Message, s.health = cmp.Or(pod.Status.Reason, s.Status, "Failed"), cmp.Or(pod.Status.Message, s.Message), dead
-	case pod.DeletionTimestamp != nil:
-		s.Status, s.health = "Terminating", changing
 	case s.Status != "":
 		s.health = failing
 	case scheduled.Status == corev1.ConditionFalse:
 		s.Status, s.Message, s.health = cmp.Or(scheduled.Reason, "Pending"), scheduled.Message, blocked
 	case pod.Status.Phase == corev1.PodPending || pod.Status.Phase == "":
-		s.Status, s.health = progress(pod), changing
+		s.Status, s.health = progress(pod), changingSince(pod.CreationTimestamp.Time)
 	case !isReady(pod):
 		s.Status, s.Message, s.health = cmp.Or(pod.Status.Reason, "NotReady"), condition(pod, corev1.PodReady).Message, blocked
+	case flaps:
+		s.Status, s.health = "Running", flapping
 	case s.Restarts > 0:
 		s.Status, s.health = "Running", restarted
 	default:
 		s.Status, s.health = "Running", running
 	}
 	return s
+}
+
+func changingSince(t time.Time) health {
+	if within(grace, t) {
+		return changing
+	}
+	return blocked
 }
 
 // progress says how far a pending pod has come.
