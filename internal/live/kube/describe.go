@@ -57,10 +57,7 @@ func (c *Cluster) Describe(ctx context.Context, namespace, name string) (json.Ra
 	if err := c.fetch(ctx, pods(), in.Namespace, name, &raw); err != nil {
 		return nil, err
 	}
-	own, err := hideInStatus(raw)
-	if err != nil {
-		return nil, err
-	}
+	own := hideOwn(raw)
 	var pod corev1.Pod
 	if err := convert(scrub(raw), &pod); err != nil {
 		return nil, err

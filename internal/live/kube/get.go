@@ -32,11 +32,7 @@ func (c *Cluster) Resource(ctx context.Context, kind, namespace, name, field str
 	if err := c.fetch(ctx, r, in.Namespace, name, &o); err != nil {
 		return nil, err
 	}
-	if r == pods() {
-		if _, err := hideInStatus(o); err != nil {
-			return nil, err
-		}
-	}
+	hideOwn(o)
 	field = strings.Trim(field, ". ")
 	part, err := descend(scrub(o), field)
 	if err != nil {

@@ -1,53 +1,119 @@
 package kube
 
 import (
+	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"belay/internal/guard"
 	"belay/internal/secret"
+	"belay/internal/tool"
 )
 
-// literals are the credentials that are written in a pod's own env.
+// shortestLiteral keeps ordinary words and numbers from being masked.
+const shortestLiteral = 8
+
+// literals are the credentials that are written in a pod's own env and arguments.
 type literals []string
 
-// literalsOf leaves out those that could be an ordinary word.
+// literalsOf leaves out a word that the pod shows anyway, such as postgres, since the gaps would give it away.
 func literalsOf(pod *corev1.Pod) literals {
-	var found literals
-	for m := range members(pod) {
+	var values []string
+	scan := func(text string) {
+		for _, s := range secret.Spans("", text) { // such as the password in a URL
+			decoded, _ := url.PathUnescape(text[s.Start:s.End]) // empty on failure, and so left out
+			values = append(values, text[s.Start:s.End], decoded)
+		}
+	}
+	shown := []string{pod.Name, pod.Namespace}
+	for _, m := range withEphemeral(pod) {
+		shown = append(shown, m.Name, m.Image)
 		for _, v := range m.Env {
-			if secret.NamesSecret(v.Name) && secret.InField(v.Name, v.Value) {
-				found = append(found, v.Value)
+			value := strings.TrimSpace(guard.Clean(v.Value))
+			if secret.InField(v.Name, value) {
+				values, shown = append(values, value), append(shown, strings.ToLower(v.Name))
 			}
-			for _, s := range secret.Spans("", v.Value) { // such as the password in a URL
-				found = append(found, v.Value[s.Start:s.End])
+			scan(value)
+		}
+		scan(guard.Clean(strings.Join(slices.Concat(m.Command, m.Args), " ")))
+	}
+	for _, ref := range required(pod) {
+		shown = append(shown, ref.name)
+	}
+	var found literals
+	names := strings.Join(shown, " ")
+	for _, value := range values {
+		if len(value) >= shortestLiteral && !strings.Contains(names, value) {
+			plain, _ := tool.Marshal(value) // a text always encodes
+			safe, _ := json.Marshal(value)
+			found = append(found, value, url.QueryEscape(value), string(plain[1:len(plain)-1]), string(safe[1:len(safe)-1]))
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// hide cleans a text that the pod produced, and masks them. All are found before any is replaced, since they may overlap.
+func (l literals) hide(text string) string {
+	text = guard.Clean(text)
+	var covered []bool
+	for _, literal := range l {
+		for at := 0; ; {
+			i := strings.Index(text[at:], literal)
+			if i < 0 {
+				break
+			}
+			if covered == nil {
+				covered = make([]bool, len(text))
+			}
+			at += i + len(literal)
+			for j := at - len(literal); j < at; j++ {
+				covered[j] = true
 			}
 		}
 	}
-	return slices.DeleteFunc(found, func(s string) bool {
-		return len(s) < 8 || !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLower(r) })
-	})
+	if covered == nil {
+		return text
+	}
+	var b strings.Builder
+	for i, hidden := range covered {
+		if !hidden {
+			b.WriteByte(text[i])
+		} else if i == 0 || !covered[i-1] {
+			b.WriteString(guard.Redacted)
+		}
+	}
+	return b.String()
 }
 
-// hide cleans a text that the pod produced, and masks them however it quotes them.
-func (l literals) hide(text string) string {
-	text = guard.Clean(text)
-	for _, literal := range l {
-		text = strings.ReplaceAll(text, literal, guard.Redacted)
+// hideOwn applies hide to the whole of a pod, or of an object that holds the template of one.
+func hideOwn(o object) literals {
+	var all literals
+	var visit func(value any)
+	visit = func(value any) {
+		switch v := value.(type) {
+		case []any:
+			for _, item := range v {
+				visit(item)
+			}
+		case object:
+			if _, isSpec := v["containers"].([]any); isSpec {
+				var pod corev1.Pod
+				_ = convert(object{"spec": v}, &pod) // a custom resource's may differ in part
+				pod.Name, pod.Namespace = text(child(o, "metadata"), "name"), text(child(o, "metadata"), "namespace")
+				all = append(all, literalsOf(&pod)...)
+				return
+			}
+			for _, item := range v {
+				visit(item)
+			}
+		}
 	}
-	return text
-}
-
-// hideInStatus applies hide to the status of a pod, which quotes its programs.
-func hideInStatus(raw object) (literals, error) {
-	var pod corev1.Pod
-	if err := convert(raw, &pod); err != nil {
-		return nil, err
+	if visit(o); len(all) > 0 {
+		mapTexts(o, all.hide)
 	}
-	l := literalsOf(&pod)
-	mapTexts(raw["status"], l.hide)
-	return l, nil
+	return all
 }
