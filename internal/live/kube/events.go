@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 
 	"belay/internal/live"
 	"belay/internal/tool"
@@ -28,6 +29,8 @@ type eventRow struct {
 	Message string `json:"message"`
 
 	seen time.Time
+	// quotes names the pod whose probe or hook the message quotes, if any.
+	quotes types.NamespacedName
 }
 
 // rowOf reads an event as either of the two event APIs wrote it.
@@ -104,6 +107,9 @@ func (c *Cluster) Events(ctx context.Context, namespace string, f EventFilter, o
 		if in.Namespace == Every {
 			row.Namespace = e.Namespace
 		}
+		if e.InvolvedObject.Kind == "Pod" && because("Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook")(e) {
+			row.quotes = types.NamespacedName{Namespace: e.Namespace, Name: e.InvolvedObject.Name}
+		}
 		rows.add(row)
 	})
 	if err == nil && rows.total == 0 {
@@ -112,5 +118,30 @@ func (c *Cluster) Events(ctx context.Context, namespace string, f EventFilter, o
 	if err != nil {
 		return tool.Page{}, err
 	}
-	return live.Window(rows.window(), offset, rows.total, func(list live.List) any { return plainList{in, list} })
+	window := rows.window()
+	c.hideQuoted(ctx, window)
+	return live.Window(window, offset, rows.total, func(list live.List) any { return plainList{in, list} })
+}
+
+// hideQuoted masks each pod's own credentials in the events of a page.
+func (c *Cluster) hideQuoted(ctx context.Context, page []eventRow) {
+	byPod := map[types.NamespacedName][]*eventRow{}
+	for i, row := range page {
+		if row.quotes.Name != "" {
+			byPod[row.quotes] = append(byPod[row.quotes], &page[i])
+		}
+	}
+	var group live.Group
+	group.SetLimit(4)
+	for name, rows := range byPod {
+		group.Go(func() {
+			var pod corev1.Pod
+			_ = c.fetch(ctx, pods(), name.Namespace, name.Name, &pod) // an event outlives its pod, and is then masked like any text
+			own := literalsOf(&pod)
+			for _, row := range rows {
+				row.Message = own.hide(row.Message)
+			}
+		})
+	}
+	group.Wait()
 }
