@@ -77,7 +77,8 @@ func (c *Client) failure(ctx context.Context, err error) *Error {
 		e = c.errorf("try again", "broke off its answer")
 	case network != nil && network.Op == "remote error": // a TLS alert
 		e = c.errorf(c.certificateRemedy(), "refused the TLS handshake (%s), as it does for want of a client certificate that it trusts", complaint(network.Err.Error()))
-	case network != nil && (network.Op == "read" || network.Op == "write"), errors.Is(err, io.EOF):
+	case network != nil && (network.Op == "read" || network.Op == "write"), errors.Is(err, io.EOF),
+		strings.Contains(err.Error(), "http2: client conn"): // HTTP/2 may drop the alert, and exports no error for that
 		e = c.errorf("try again, and "+address, "closed the connection, as it does when it restarts, or wants HTTPS or a client certificate")
 	case network != nil:
 		e = c.errorf("check that it is running, and "+c.server.Address, "cannot be reached (%s)", complaint(network.Err.Error()))
