@@ -34,6 +34,7 @@ func TestTheTokenCoversEveryRoute(t *testing.T) {
 			}
 		}
 	}
+	contains(t, s.list().body, "no token: send it as a bearer token, in the Authorization header")
 	text, _ := call(t, s.client("", sharedToken), "explain_rule", explainCall)
 	contains(t, text, "privileged")
 	if strings.Contains(s.logText(), sharedToken) {

@@ -95,7 +95,7 @@ func (s *Server) authenticated(next http.Handler) http.Handler {
 
 // challenge answers 401: a browser with a form that leads on to the page next, and a program as RFC 6750 says.
 func (s *Server) challenge(w http.ResponseWriter, r *http.Request, next string, cause error) {
-	header, message := `Bearer realm="belay"`, "no token: send it as Authorization: Bearer TOKEN"
+	header, message := `Bearer realm="belay"`, "no token: send it as a bearer token, in the Authorization header"
 	refused := !errors.Is(cause, errNoToken)
 	if refused {
 		if peer := s.proxies.peer(r); s.rates.allow("refused "+peer, time.Now()) { // or anybody could flood the log
