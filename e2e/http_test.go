@@ -213,7 +213,7 @@ func TestEachCallIsLoggedAndCounted(t *testing.T) {
 	call(t, session, "explain_rule", `{"password": "`+password+`", "rule": "`+strings.Repeat("x", 3000)+`"}`)
 	line := s.logged(`"outcome":"ok"`)
 	equal(t, "line", []any{line["caller"], line["tool"], line["arguments"]},
-		[]any{"127.0.0.1", "audit", map[string]any{"filename": "a.env", "content": "DB_PASSWORD=***REDACTED***\n"}})
+		[]any{"127.0.0.1", "audit", map[string]any{"filename": "a.env", "content": "(31 bytes)"}})
 	if took, _ := line["duration_ms"].(float64); took <= 0 {
 		t.Errorf("duration: %v", line)
 	}

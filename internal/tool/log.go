@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/guard"
@@ -24,7 +25,7 @@ const (
 	Unknown   = "unknown_tool"
 )
 
-// Limits on what the log keeps of a call's arguments. A longer value is a file's content, and only its size is kept.
+// Limits on what the log keeps of a call's arguments. Of a longer value, as of a file's content, only the size is kept.
 const (
 	maxLoggedArguments = 40
 	maxLoggedSource    = 2000
@@ -64,12 +65,24 @@ func masked(arguments json.RawMessage) map[string]string {
 	}
 	for _, name := range names {
 		value := string(given[name])
-		if len(value) > maxLoggedSource {
-			out[short(name)] = fmt.Sprintf("(%d bytes)", len(value))
-			continue
+		if len(value) <= maxLoggedSource {
+			_ = json.Unmarshal(given[name], &value) // anything but a string stays JSON
 		}
-		_ = json.Unmarshal(given[name], &value) // anything but a string stays JSON
-		out[short(name)] = guard.Cut(guard.Field(name, value), maxLoggedValue)
+		switch {
+		case namesCredential(name):
+			value = guard.Redacted
+		case len(value) > maxLoggedSource, strings.EqualFold(name, "content"), strings.Contains(value, "\n"): // what is secret in a file depends on its kind
+			value = fmt.Sprintf("(%d bytes)", len(given[name]))
+		default:
+			value = guard.Cut(guard.Field(name, value), maxLoggedValue)
+		}
+		out[short(name)] = value
 	}
 	return out
+}
+
+// namesCredential is stricter than guard.Field, which spares a value that reads like words.
+func namesCredential(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"key", "token", "secret", "password"}, func(word string) bool { return strings.HasSuffix(name, word) })
 }
