@@ -45,7 +45,7 @@ type HealthPath string
 // Check implements tool.Checker.
 func (HealthPath) Check(text string) (string, error) {
 	if text[0] != '/' || !scaffold.Only(text, scaffold.Alphanumeric+"._-/") {
-		return "", errors.New("want a path that starts with /, such as /healthz, in letters, digits and . _ - /")
+		return "", errors.New("want a path that starts with /, such as /healthz or /metrics, in letters, digits and . _ - /")
 	}
 	return text, nil
 }
@@ -124,6 +124,9 @@ func Demands(port int) string {
 
 func (o Options) notes() []string {
 	notes := []string{Demands(o.Port)}
+	if len(o.AllowFrom) > 0 {
+		notes = append(notes, "Prometheus can scrape the pods only if its namespace is among those allowed to connect.")
+	}
 	switch o.Method {
 	case scaffold.Kubectl:
 		notes = append(notes, "Deploy with: kubectl apply -f "+Dir)

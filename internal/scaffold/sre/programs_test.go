@@ -22,7 +22,7 @@ func TestPromtoolAndAmtoolAcceptTheFiles(t *testing.T) {
 		scaffoldtest.Exec(t, dir, "promtool", "check", "rules", "--lint-fatal", "prometheus-rules.yaml")
 		scaffoldtest.Exec(t, dir, "promtool", "test", "rules", "prometheus-rules.test.yaml")
 		scaffoldtest.Exec(t, dir, "amtool", "check-config", "alertmanager-config.yaml")
-		resources = append(resources, scaffoldtest.Objects(t, out.Files[0].Text)...)
+		resources = append(resources, scaffoldtest.Objects(t, out.Files[0].Text+"---\n"+texts(t, arguments)["pod_monitor_yaml"])...)
 	}
 	scaffoldtest.Conform(t, resources)
 }
@@ -73,6 +73,7 @@ func evaluate(t *testing.T, series map[string]string, want map[string]float64) {
 
 // The generated tests take what they expect from the generator's thresholds. These do not.
 func TestAlertsFireWhenTheyShould(t *testing.T) {
+	const ready = `kube_deployment_status_replicas_available{namespace="default", deployment="my-app"}`
 	recovered := traffic(0, 0)
 	maps.Copy(recovered, map[string]string{`http_requests_total{job="my-app", status="500"}`: "0+5000x20 100000+0x39"})
 	for name, c := range map[string]struct {
@@ -86,6 +87,11 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 		"0.001% fail or are slow": {traffic(1, 1), 0, 0},
 		"none has ever failed":    {traffic(0, 0), 0, 0},
 		"the failures are over":   {recovered, 0, 1},
+		"ready, with no metrics":  {map[string]string{`up{job="my-app"}`: "0+0x60", ready: "2+0x60"}, 0, 1},
+		"ready, and not scraped":  {map[string]string{ready: "2+0x60"}, 0, 1},
+		"ready, and idle":         {map[string]string{`up{job="my-app"}`: "1+0x60", ready: "2+0x60"}, 0, 0},
+		"ready, and hanging":      {map[string]string{`up{job="my-app"}`: "1+0x30 0+0x29", ready: "2+0x60"}, 1, 0},
+		"no pod is ready":         {map[string]string{ready: "2+0x40 0+0x19"}, 1, 0},
 		"the service is gone":     {map[string]string{`up{job="my-app"}`: "1+0x40 0+0x19"}, 1, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -65,10 +65,15 @@ func (v view) scenarios() []scenario {
 		}
 		all = append(all, scenario{strings.TrimSuffix(s.Blind.Description, "."), []input{partial}, []check{v.expect(s.Blind, true, 0)}})
 	}
-	if v.Down != nil {
+	if p := v.Presence; p != nil {
+		pods := func(name, up, ready string, down, unscraped bool) scenario {
+			return scenario{name, []input{{v.series("up"), up}, {v.readyPods(), ready}}, []check{v.expect(p.Down, down, 0), v.expect(p.Unscraped, unscraped, 0)}}
+		}
 		all = append(all,
-			scenario{"the service is gone", []input{{v.series("up"), "1+0x20 0+0x10"}}, []check{v.expect(*v.Down, true, 0)}},
-			scenario{"the service is idle", []input{{v.series("up"), "1+0x30"}}, []check{v.expect(*v.Down, false, 0)}},
+			pods("the service is gone", "1+0x20 0+0x10", "2+0x20 0+0x10", true, false),
+			pods("the pods are ready, and have stopped answering", "1+0x20 0+0x10", "2+0x30", true, false),
+			pods("the pods are ready, and have never served metrics", "0+0x30", "2+0x30", false, true),
+			pods("the service is idle", "1+0x30", "2+0x30", false, false),
 		)
 	}
 	return all

@@ -142,14 +142,32 @@ func (o Options) withAlerts(s slo, present, needed, lack string) slo {
 	return s
 }
 
-// down covers the outage that no ratio shows. Pushed metrics have no up series, and an idle service may have no counter yet.
-func (o Options) down() *alert {
+// presence covers the outage that no ratio shows, and tells it from a service that runs and has yet to be scraped.
+type presence struct{ Down, Unscraped alert }
+
+// readyPods is the series in which kube-state-metrics counts the Deployment's ready pods.
+func (o Options) readyPods() string {
+	return fmt.Sprintf("kube_deployment_status_replicas_available{namespace=%q, deployment=%q}", o.Namespace, o.Name)
+}
+
+func (o Options) presence() *presence {
 	if o.Type != Availability && o.Type != All {
 		return nil
 	}
-	return &alert{
-		Name: "ServiceDown", Expr: "absent(" + o.series("up") + " == 1 or " + o.series(requests) + ")", For: "3m", Severity: "critical", SLO: Availability,
-		Summary: fmt.Sprintf("%s is down", o.Name), Description: "No instance reports metrics. Either none is running, or Prometheus cannot reach them.",
+	// Pushed metrics have no up series, and an idle service may have no counter yet.
+	silent := "absent(" + o.series("up") + " == 1 or " + o.series(requests) + ")"
+	// Ready pods that were scraped until lately may hang, which a probe that only connects does not see.
+	unscraped := "(\n  " + o.readyPods() + " > 0\n  unless on ()\n  max_over_time(" + o.series("up") + "[1d]) == 1\n)"
+	return &presence{
+		Down: alert{
+			Name: "ServiceDown", Expr: silent + "\nunless on ()\n" + unscraped, For: "3m", Severity: "critical", SLO: Availability,
+			Summary: fmt.Sprintf("%s is down", o.Name), Description: "No instance reports metrics. Either none is running, or Prometheus cannot reach them.",
+		},
+		Unscraped: alert{
+			Name: "ServiceUnscraped", Expr: silent + "\nand on ()\n" + unscraped, For: "15m", Severity: "warning", SLO: Availability,
+			Summary:     fmt.Sprintf("%s runs, but is not measured", o.Name),
+			Description: fmt.Sprintf("Its pods are ready, and Prometheus gets no metrics from them. Check that it loads the PodMonitor, and that they serve %s.", o.MetricsPath),
+		},
 	}
 }
 

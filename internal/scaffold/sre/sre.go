@@ -1,5 +1,5 @@
 // Package sre generates a service's objectives as Prometheus rules with their
-// tests, a Grafana dashboard, a Sloth spec and an Alertmanager configuration.
+// tests, a PodMonitor, a Grafana dashboard, a Sloth spec and an Alertmanager configuration.
 package sre
 
 import (
@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"belay/internal/scaffold"
+	"belay/internal/scaffold/k8s"
 )
 
 //go:embed templates
@@ -26,14 +27,15 @@ const Dir = "sre"
 type Options struct {
 	Name         scaffold.Label `json:"name" help:"name of the service, and the job label of its metrics" default:"my-app"`
 	Team         scaffold.Label `json:"team" help:"team that gets the alerts" default:"platform"`
-	Namespace    scaffold.Label `json:"namespace" help:"namespace of the PrometheusRule, and a label of the alerts" default:"default"`
+	Namespace    scaffold.Label `json:"namespace" help:"namespace of the pods, the PrometheusRule and the PodMonitor, and a label of the alerts" default:"default"`
 	Type         Type           `json:"slo_type" help:"the objective: error_rate counts 5xx answers, availability also pages when the service is gone, and all is availability with latency" default:"all"`
 	Target       float64        `json:"slo_target" help:"percentage of requests that must be good over 30 days" default:"99.9" min:"50" max:"99.99"`
 	Latency      float64        `json:"latency_threshold" help:"seconds within which a request is good; must be a bucket bound of the histogram" default:"0.5" min:"0.001" max:"3600"`
 	Channel      Channel        `json:"slack_channel" help:"Slack channel for the alerts" default:"#alerts" max:"81"`
 	PagerDuty    bool           `json:"pagerduty" help:"also send critical alerts to PagerDuty" default:"false"`
 	PagerDutyKey string         `json:"pagerduty_key" help:"the same as pagerduty; the key itself is never written" max:"128"`
-	HelmRelease  scaffold.Label `json:"helm_release" help:"name of the kube-prometheus-stack release, which loads only the rules labelled with it"`
+	HelmRelease  scaffold.Label `json:"helm_release" help:"name of the kube-prometheus-stack release, which loads only the rules and monitors labelled with it"`
+	MetricsPath  k8s.HealthPath `json:"metrics_path" help:"HTTP path at which the pods serve their metrics" default:"/metrics" max:"128"`
 	scaffold.Context
 }
 
@@ -74,15 +76,16 @@ func (Channel) Check(text string) (string, error) {
 type view struct {
 	Options
 	SLOs []slo
-	// Down is the alert for a service that is gone, if it has one.
-	Down *alert
+	// Presence holds the alerts for a service that reports nothing, if it has them.
+	Presence *presence
 }
 
 // Generate returns the files in sre/. The artifact is a JSON object of their texts.
 func Generate(o Options) (scaffold.Output, error) {
 	o.Team, o.Type, o.Channel = cmp.Or(o.Team, "platform"), cmp.Or(o.Type, All), cmp.Or(o.Channel, "#alerts")
 	o.Target, o.Latency, o.PagerDuty = cmp.Or(o.Target, 99.9), cmp.Or(o.Latency, 0.5), o.PagerDuty || o.PagerDutyKey != ""
-	v := view{Options: o, SLOs: o.slos(), Down: o.down()}
+	o.MetricsPath = cmp.Or(o.MetricsPath, "/metrics")
+	v := view{Options: o, SLOs: o.slos(), Presence: o.presence()}
 	rules := templates.Render("rules", v)
 	out := scaffold.Bundle(
 		scaffold.File{Key: "alert_rules_yaml", Path: Dir + "/alert-rules.yaml", Text: templates.Render("resource", v) + "  " + scaffold.Indent(2, rules)},
@@ -91,6 +94,7 @@ func Generate(o Options) (scaffold.Output, error) {
 		scaffold.File{Key: "alertmanager_config_yaml", Path: Dir + "/alertmanager-config.yaml", Text: templates.Render("alertmanager", v)},
 		scaffold.File{Key: "prometheus_rules_yaml", Path: Dir + "/prometheus-rules.yaml", Text: "# The rules of alert-rules.yaml, for promtool and for a Prometheus without the Operator.\n" + rules},
 		scaffold.File{Key: "prometheus_rules_test_yaml", Path: Dir + "/prometheus-rules.test.yaml", Text: templates.Render("tests", v.scenarios())},
+		scaffold.File{Key: "pod_monitor_yaml", Path: Dir + "/pod-monitor.yaml", Text: templates.Render("monitor", v)},
 	)
 	out.Notes = v.notes()
 	o.suggest(&out)
@@ -103,7 +107,8 @@ func (v view) notes() []string {
 		secrets += ", and the PagerDuty key, which is in none of these files, from /etc/alertmanager/secrets/pagerduty/key"
 	}
 	notes := []string{
-		fmt.Sprintf("Prometheus must scrape %s, with a status label, and the histogram %s, both with the label job=%q.", requests, durations, v.Name),
+		fmt.Sprintf("The application must serve %s, with a status label, and the histogram %s, at %s on its port named http.", requests, durations, v.MetricsPath),
+		fmt.Sprintf("With the Prometheus Operator, apply pod-monitor.yaml and alert-rules.yaml with kubectl. Any other Prometheus must scrape the pods with the label job=%q.", v.Name),
 		"Load only one of alert-rules.yaml (Prometheus Operator), prometheus-rules.yaml (plain Prometheus) and the rules that Sloth makes from slo.yaml. To test: promtool test rules prometheus-rules.test.yaml",
 		secrets + ".",
 	}
@@ -129,7 +134,7 @@ func (o Options) suggest(out *scaffold.Output) {
 		Argument: "slo_type", Value: All, Why: "slow answers raise no alert",
 		Category: scaffold.Completeness, Confidence: scaffold.Low, Cues: []string{"latency", "slow", "p95", "p99", "response time"},
 	})
-	when(o.down() == nil, scaffold.Suggestion{
+	when(o.presence() == nil, scaffold.Suggestion{
 		Argument: "slo_type", Value: All, Why: "a service that is gone counts no requests, and so raises no alert",
 		Category: scaffold.Completeness, Confidence: scaffold.Medium, Cues: []string{"availability", "uptime", "outage", "downtime"},
 	})
@@ -138,7 +143,7 @@ func (o Options) suggest(out *scaffold.Output) {
 		Confidence: scaffold.Low, Cues: []string{"pagerduty", "on call", "oncall", "paging"},
 	})
 	when(o.HelmRelease == "", scaffold.Suggestion{
-		Argument: "helm_release", Value: "kube-prometheus-stack", Why: "kube-prometheus-stack ignores rules that lack its release's label",
+		Argument: "helm_release", Value: "kube-prometheus-stack", Why: "kube-prometheus-stack ignores rules and monitors that lack its release's label",
 		Confidence: scaffold.Medium, Cues: []string{"kube-prometheus-stack", "helm"},
 	})
 	when(o.Target > 99.9, scaffold.Suggestion{

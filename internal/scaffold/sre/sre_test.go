@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"belay/internal/scaffold"
+	"belay/internal/scaffold/gitops"
+	"belay/internal/scaffold/k8s"
 	"belay/internal/scaffold/scaffoldtest"
 	"belay/internal/scaffold/sre"
 )
@@ -59,7 +61,7 @@ func TestAuditFindsNothing(t *testing.T) {
 }
 
 func TestResultKeys(t *testing.T) {
-	want := "[alert_rules_yaml alertmanager_config_yaml grafana_dashboard_json prometheus_rules_test_yaml prometheus_rules_yaml slo_yaml]"
+	want := "[alert_rules_yaml alertmanager_config_yaml grafana_dashboard_json pod_monitor_yaml prometheus_rules_test_yaml prometheus_rules_yaml slo_yaml]"
 	if got := fmt.Sprint(slices.Sorted(maps.Keys(texts(t, `{}`)))); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -72,6 +74,41 @@ func TestResourceHoldsTheRulesThatAreTested(t *testing.T) {
 		if resource["kind"] != "PrometheusRule" || plain.Get("groups", 0) == nil || !reflect.DeepEqual(resource.Get("spec", "groups"), plain["groups"]) {
 			t.Errorf("%s: the resource and the plain file differ", arguments)
 		}
+	}
+}
+
+func TestMonitorScrapesTheGeneratedPodsAsTheRulesJob(t *testing.T) {
+	for _, name := range []string{"shop", "123"} {
+		members := texts(t, `{"name": "`+name+`", "namespace": "store", "helm_release": "stack"}`)
+		manifests := scaffoldtest.Run(t, k8s.Generate, `{"app_name": "`+name+`", "namespace": "store", "port": 3000, "expose_service": false}`)
+		kinds := scaffoldtest.ByKind(t, append(manifests.Files, scaffold.File{Text: members["pod_monitor_yaml"]}))
+		monitor, workload := kinds["PodMonitor"], kinds["Deployment"]
+		labels := workload.Get("spec", "template", "metadata", "labels").(map[string]any)
+		port := workload.Get("spec", "template", "spec", "containers", 0, "ports", 0).(map[string]any)
+		for what, pair := range map[string][2]any{
+			"namespace":     {monitor.Get("metadata", "namespace"), workload.Get("metadata", "namespace")},
+			"selector":      {monitor.Get("spec", "selector"), workload.Get("spec", "selector")},
+			"port":          {monitor.Get("spec", "podMetricsEndpoints", 0, "port"), port["name"]},
+			"admitted port": {kinds["NetworkPolicy"].Get("spec", "ingress", 0), map[string]any{"ports": []any{map[string]any{"protocol": "TCP", "port": port["containerPort"]}}}},
+			"job":           {labels[fmt.Sprint(monitor.Get("spec", "jobLabel"))], name},
+			"release":       {monitor.Get("metadata", "labels", "release"), "stack"},
+		} {
+			if !reflect.DeepEqual(pair[0], pair[1]) {
+				t.Errorf("%s: the %s is %v, want %v", name, what, pair[0], pair[1])
+			}
+		}
+		if !strings.Contains(members["alert_rules_yaml"], `up{job="`+name+`"}`) {
+			t.Errorf("the rules do not read the job %s", name)
+		}
+	}
+}
+
+func TestWhatCouldBlockTheMonitorAllowsItOrSaysSo(t *testing.T) {
+	if notes := scaffoldtest.Run(t, k8s.Generate, `{"allow_from": "gateway"}`).Notes; !strings.Contains(fmt.Sprint(notes), "Prometheus") {
+		t.Errorf("the policy shuts Prometheus out, and the notes are %q", notes)
+	}
+	if !strings.Contains(scaffoldtest.Run(t, gitops.Generate, `{}`).Artifact, "kind: PodMonitor") {
+		t.Error("the AppProject refuses a PodMonitor")
 	}
 }
 
@@ -96,7 +133,7 @@ func TestPanelsFitTheGrid(t *testing.T) {
 func TestEveryValueHasAnEffect(t *testing.T) {
 	seen := map[string]string{}
 	for _, arguments := range append(matrix(), `{"team": "x"}`, `{"namespace": "x"}`, `{"slack_channel": "#x"}`, `{"helm_release": "x"}`,
-		`{"pagerduty_key": "x"}`, `{"slo_type": "error_rate", "latency_threshold": 1}`) {
+		`{"pagerduty_key": "x"}`, `{"metrics_path": "/x"}`, `{"slo_type": "error_rate", "latency_threshold": 1}`) {
 		artifact := scaffoldtest.Run(t, sre.Generate, arguments).Artifact
 		if other, ok := seen[artifact]; ok {
 			t.Errorf("%s gives the same as %s", arguments, other)
@@ -140,7 +177,7 @@ func TestRefusals(t *testing.T) {
 		scaffoldtest.Refuses(t, sre.Generate, arguments, want)
 	}
 	for _, text := range scaffoldtest.Hostile() {
-		for _, argument := range []string{"name", "team", "namespace", "slo_type", "slo_target", "latency_threshold", "slack_channel", "helm_release"} {
+		for _, argument := range []string{"name", "team", "namespace", "slo_type", "slo_target", "latency_threshold", "slack_channel", "helm_release", "metrics_path"} {
 			scaffoldtest.Refuses(t, sre.Generate, scaffold.JSON(map[string]string{argument: text}), argument)
 		}
 	}
