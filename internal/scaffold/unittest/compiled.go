@@ -90,6 +90,13 @@ func (s *setup) java() {
 		script = "pom.xml"
 		s.run(toolchain.Maven+" test", toolchain.Maven+" "+jacoco+":prepare-agent test "+jacoco+":report")
 	}
+	// A build with tests may also check their style, which the sample cannot know.
+	if model := s.find(func(file string) bool {
+		return strings.Contains("/"+file, "/src/test/") && named(file, "*.java", "*.kt", "*.groovy") && !named(file, "SampleTest.java")
+	}); model != "" {
+		s.note("The project has Java tests already, such as %s, so no sample is added.", model)
+		return
+	}
 	library := "jupiter"
 	switch {
 	case s.mentions(script, "jupiter", "Jupiter", "useJUnitPlatform", "spring-boot-starter-test", "quarkus-junit", "junit5"):

@@ -72,6 +72,29 @@ func TestNodeSetUpsPassOnFirstRun(t *testing.T) {
 	}
 }
 
+func TestExistingTestsAndBuildStillPass(t *testing.T) {
+	dir, _ := generated(t, files{
+		"package.json":  `{"scripts": {"test": "jest"}, "jest": {"rootDir": "src", "testRegex": "spec.ts$", "transform": {"ts$": "@swc/jest"}}}`,
+		"src/a.spec.ts": `it("is", () => {});`,
+	}, `{"languages": "typescript"}`)
+	passes(t, scaffoldtest.WithPackages(t, dir), "node_modules/.bin/jest", `Tests: +2 passed`)
+
+	dir, _ = generated(t, files{
+		"package.json": "{}", "src/main.ts": "export {};\n",
+		"tsconfig.json": `{"compilerOptions": {"rootDir": "src", "outDir": "./build", "module": "nodenext", "skipLibCheck": true}}`,
+	}, `{"languages": "typescript", "coverage": false}`)
+	passes(t, scaffoldtest.WithPackages(t, dir), "node_modules/.bin/tsc && node build/main.js && node_modules/.bin/jest", `Tests: +1 passed`)
+
+	const test = "import helper, pytest\n\n@pytest.mark.slow\ndef test_a():\n    assert helper.A\n"
+	for _, project := range []files{
+		{"tests/helper.py": "A = 1\n", "tests/test_a.py": test},
+		{"lib/helper.py": "A = 1\n", "tests/test_a.py": test, "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['lib']\n"},
+	} {
+		dir, _ = generated(t, project, `{"coverage": false}`)
+		passes(t, dir, scaffold.Shell(scaffoldtest.Installed(t, "pytest/bin/pytest")), `2 passed`)
+	}
+}
+
 func TestGoSetUpPassesOnFirstRun(t *testing.T) {
 	const program = "package main\n\nfunc main() {}\n"
 	for _, project := range []files{{"main.go": program}, {"shop.go": "package shop\n"}, {"cmd/shop/main.go": program}} {

@@ -2,7 +2,6 @@ package unittest
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
 	"belay/internal/scaffold"
@@ -21,68 +20,108 @@ const (
 // Choices implements tool.Choices.
 func (Framework) Choices() []string { return scaffold.Strings([]Framework{Jest, Mocha, Vitest}) }
 
+// configFile is the name of the framework's generated configuration.
+func (f Framework) configFile(modules bool) string {
+	switch {
+	case f != Mocha:
+		return string(f) + ".config.js"
+	case modules:
+		return ".mocharc.cjs"
+	}
+	return ".mocharc.js"
+}
+
+// command starts the framework once.
+func (f Framework) command() string {
+	if f == Vitest {
+		return "vitest run"
+	}
+	return string(f)
+}
+
 // nodeView is what the templates see.
 type nodeView struct {
 	Options
 	// Modules says that Node reads a .js file as an ES module.
 	Modules bool
-	// Typed says that the sample being written is TypeScript.
-	Typed bool
-}
-
-// readPackage fits the view to package.json.
-func (s *setup) readPackage() nodeView {
-	var manifest struct {
-		Type            string
-		DevDependencies map[Framework]string
-	}
-	if text := s.root.Text("package.json"); text != "" {
-		if err := json.Unmarshal([]byte(text), &manifest); err != nil {
-			s.note("package.json was not read, so the files are for CommonJS: %.200v.", err)
-		}
-	}
-	v := nodeView{Options: s.Options, Modules: manifest.Type == "module"}
-	for _, f := range []Framework{Vitest, Jest, Mocha} {
-		if manifest.DevDependencies[f] != "" {
-			v.Framework = cmp.Or(v.Framework, f)
-		}
-	}
-	v.Framework = cmp.Or(v.Framework, Jest)
-	return v
+	// Typed says that the sample being written is TypeScript, and Globals that it does not import the runner's functions.
+	Typed, Globals bool
+	// Dir holds the samples. OutDir, if set, holds the build's output, in place of dist.
+	Dir, OutDir string
 }
 
 func (s *setup) node() {
-	v, typed := s.readPackage(), s.Has(scaffold.TypeScript)
-	packages, command := []string{string(v.Framework)}, string(v.Framework)
+	m, model := s.readPackage(), s.modelTest()
+	v := nodeView{Options: s.Options, Modules: m.Type == "module", Dir: testsDir}
+	var config string
+	if v.Framework, config, s.err = s.existingRunner(v, m, model); s.err != nil {
+		return
+	}
+	if config != "" {
+		s.joinRunner(v, config, model)
+		return
+	}
+	if runners, used := m.runners(); used > 0 {
+		v.Framework = runners[0]
+	}
+	v.Framework = cmp.Or(s.Framework, v.Framework, Jest)
+	s.fitCompiler(&v)
+	s.configureRunner(v, m)
+	s.addSamples(v)
+}
+
+// joinRunner adds a sample to a set-up that exists.
+func (s *setup) joinRunner(v nodeView, config, model string) {
+	if model != "" {
+		s.kept(config, string(v.Framework), s.addBeside(v, model))
+	} else {
+		s.fitCompiler(&v)
+		s.kept(config, string(v.Framework), s.addSamples(v))
+		s.note("The project has no test to follow: if those settings look in another folder or for other names, move the sample.")
+	}
+	command := v.Framework.command()
+	if s.Coverage {
+		command = map[bool]string{true: "c8 " + command, false: command + " --coverage"}[v.Framework == Mocha]
+	}
+	s.note("Run the tests as before, or with: npx %s", command)
+}
+
+func (s *setup) configureRunner(v nodeView, m manifest) {
+	typed, packages, command := s.Has(scaffold.TypeScript), []string{string(v.Framework)}, v.Framework.command()
 	need := func(when bool, more ...string) {
 		if when {
 			packages = append(packages, more...)
 		}
 	}
+	s.add(v.Framework.configFile(v.Modules), string(v.Framework), v)
 	switch v.Framework {
 	case Jest:
-		s.add("jest.config.js", "jest", v)
 		need(typed || v.Modules, "@jest/globals", "@swc/core", "@swc/jest")
 	case Vitest:
-		s.add("vitest.config.js", "vitest", v)
 		need(s.Coverage, "@vitest/coverage-v8")
-		command += " run"
 	case Mocha:
-		s.add(map[bool]string{false: ".mocharc.js", true: ".mocharc.cjs"}[v.Modules], "mocha", v)
 		need(typed, "tsx", "@types/mocha", "@types/node")
 		if need(s.Coverage, "c8"); s.Coverage {
-			s.add(".c8rc.json", "c8", v)
 			command = "c8 " + command
 		}
-	}
-	if s.Has(scaffold.JavaScript) {
-		s.add("tests/sample.test.js", "sample-node", v)
-	}
-	if v.Typed = true; typed {
-		s.add("tests/sample.test.ts", "sample-node", v)
+		if s.Coverage && m.C8 == nil && !s.root.Has(".c8rc", ".nycrc", ".nycrc.json") { // c8 reads these too
+			s.add(".c8rc.json", "c8", v)
+		}
 	}
 	s.note("Run the %s tests with: %s %s && npx %s", v.Framework, s.nodeInstaller(), strings.Join(packages, " "), command)
 	s.note("For npm test and the pipelines to run them: npm pkg set scripts.test=%s", scaffold.Shell(command))
+}
+
+// addSamples adds one for each language, and returns their names.
+func (s *setup) addSamples(v nodeView) string {
+	var names []string
+	for i, l := range []scaffold.Language{scaffold.JavaScript, scaffold.TypeScript} {
+		if name := v.Dir + "/sample.test" + []string{".js", ".ts"}[i]; s.Has(l) {
+			v.Typed, names = l == scaffold.TypeScript, append(names, name)
+			s.add(name, "sample-node", v)
+		}
+	}
+	return strings.Join(names, " and ")
 }
 
 func (s *setup) nodeInstaller() string {

@@ -5,7 +5,9 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"sync"
 
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/project"
@@ -20,7 +22,7 @@ var templates = scaffold.NewTemplates(files)
 type Options struct {
 	Name      scaffold.Label          `json:"name" help:"name of the application" default:"my-app"`
 	Languages []scaffold.CoreLanguage `json:"languages" help:"languages to test" default:"python"`
-	Framework Framework               `json:"framework" help:"runner for JavaScript and TypeScript; without one, that in package.json, else jest"`
+	Framework Framework               `json:"framework" help:"runner for JavaScript and TypeScript; without one, the project's, else jest"`
 	Coverage  bool                    `json:"coverage" help:"measure which lines the tests run" default:"true"`
 	scaffold.Context
 }
@@ -28,18 +30,40 @@ type Options struct {
 // setup is an output under construction.
 type setup struct {
 	Options
-	root  project.Folder
+	root project.Folder
+	// own lists the project's files.
+	own   func() []string
 	files []scaffold.File
 	notes []string
+	// err is why the project cannot take the set-up.
+	err error
 	// Tests and Covers are the commands of Makefile.test.
 	Tests, Covers []string
 }
 
-func (s *setup) add(path, template string, data any) {
-	s.files = append(s.files, scaffold.File{Path: path, Text: templates.Render(template, data)})
+func (s *setup) add(name, template string, data any) {
+	s.files = append(s.files, scaffold.File{Path: name, Text: templates.Render(template, data)})
 }
 
 func (s *setup) note(format string, a ...any) { s.notes = append(s.notes, fmt.Sprintf(format, a...)) }
+
+// kept says that the project's own set-up stays as it is.
+func (s *setup) kept(config, runner, sample string) {
+	s.note("%s sets up %s already, so its settings stay, and only %s is added.", config, runner, sample)
+}
+
+// find returns the shallowest of the project's files that fits, or "".
+func (s *setup) find(fits func(file string) bool) string {
+	if i := slices.IndexFunc(s.own(), fits); i >= 0 {
+		return s.own()[i]
+	}
+	return ""
+}
+
+// named reports whether the last part of a path matches one of the patterns.
+func named(file string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool { ok, _ := path.Match(p, path.Base(file)); return ok })
+}
 
 // Has reports whether a language was asked for.
 func (o Options) Has(l scaffold.Language) bool {
@@ -56,7 +80,7 @@ func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
 	if o.Framework != "" && !node {
 		return scaffold.Output{}, errors.New(`argument "framework" would have no effect: leave it out, or add javascript or typescript to argument "languages"`)
 	}
-	s := &setup{Options: o, root: repo.Folder(".")}
+	s := &setup{Options: o, root: repo.Folder("."), own: sync.OnceValue(repo.OwnFiles)}
 	for _, part := range []struct {
 		wanted bool
 		add    func()
@@ -64,6 +88,9 @@ func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
 		if part.wanted {
 			part.add()
 		}
+	}
+	if s.err != nil {
+		return scaffold.Output{}, s.err
 	}
 	if s.Tests != nil {
 		s.add("Makefile.test", "makefile", s)
@@ -73,24 +100,6 @@ func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
 	out.Notes = slices.Concat(s.notes, repo.Notes)
 	o.suggest(&out, node)
 	return out, nil
-}
-
-func (s *setup) python() {
-	s.add("pytest.ini", "pytest", s)
-	s.add("conftest.py", "conftest", s)
-	s.files = append(s.files, scaffold.File{Path: "tests/__init__.py"})
-	s.add("tests/test_sample.py", "sample-python", s)
-	packages := "pytest"
-	if s.Coverage {
-		s.add(".coveragerc", "coveragerc", s)
-		packages += " pytest-cov"
-	}
-	s.note("Run the Python tests with: pip install %s && pytest", packages)
-	for _, other := range [][2]string{{"pyproject.toml", "[tool.pytest"}, {"setup.cfg", "[tool:pytest]"}, {"tox.ini", "[pytest]"}} {
-		if s.mentions(other[0], other[1]) {
-			s.note("%s configures pytest already, and pytest.ini would hide that: keep only one.", other[0])
-		}
-	}
 }
 
 func (o Options) suggest(out *scaffold.Output, node bool) {
@@ -105,7 +114,7 @@ func (o Options) suggest(out *scaffold.Output, node bool) {
 	}
 	for _, f := range Framework("").Choices() {
 		if node && o.Framework == "" {
-			out.Suggest(scaffold.Suggestion{Argument: "framework", Value: f, Why: "without it, the runner is that in package.json, else jest", Cues: []string{f}})
+			out.Suggest(scaffold.Suggestion{Argument: "framework", Value: f, Why: "without it, the runner is the project's, else jest", Cues: []string{f}})
 		}
 	}
 	if !o.Coverage {

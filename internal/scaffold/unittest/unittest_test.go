@@ -71,7 +71,6 @@ func TestFilesFitTheProject(t *testing.T) {
 		{"javascript", files{"package.json": "\ufeff{\"type\": \"module\"}\r\n", "yarn.lock": ""}, "export default"},
 		{"javascript", files{"package.json": `{"devDependencies": {"vitest": "5"}}`, "pnpm-lock.yaml": ""}, "pnpm add --save-dev vitest"},
 		{"javascript", files{"package.json": `{`}, "package.json was not read"},
-		{"python", files{"pyproject.toml": "[tool.pytest.ini_options]"}, "pytest.ini would hide"},
 		{"java", files{"build.gradle.kts": `testImplementation("org.testng:testng:7.11.0")`, "gradlew": ""}, "import org.testng"},
 		{"java", files{"build.gradle": "", "gradlew": ""}, "sh gradlew --no-daemon test"},
 		{"java", files{"pom.xml": "<artifactId>spring-boot-starter-test</artifactId>"}, "import org.junit.jupiter"},
