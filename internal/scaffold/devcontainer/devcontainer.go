@@ -62,6 +62,9 @@ func Generate(o Options, current versions.Set) (scaffold.Output, error) {
 		Versions: map[versions.Tool]string{},
 	}
 	for _, t := range versions.Tools() {
+		if version, given := c.given[t]; given && !slices.Contains(c.used, t) && !isDefault(t, version, current) {
+			return scaffold.Output{}, fmt.Errorf(`argument "%s_version" would have no effect, since nothing installs %[1]s: leave it out, or add %[1]s to argument "languages"`, t)
+		}
 		if o.asked()[t] != nil || slices.Contains(c.used, t) {
 			env.Versions[t] = c.version(t)
 		}
@@ -73,6 +76,13 @@ func Generate(o Options, current versions.Set) (scaffold.Output, error) {
 	out.Notes = c.notes()
 	o.suggest(&out, c, time.Now())
 	return out, nil
+}
+
+// isDefault reports whether a version is what a client sends when it fills in every argument: DevOps-OS's default, Belay's, or the one in use.
+func isDefault(t versions.Tool, version string, current versions.Set) bool {
+	upstream := map[versions.Tool]string{versions.Python: "3.12", versions.Node: "22", versions.Java: "21", versions.Go: "1.25.0", versions.Ruby: "3.3", versions.Rust: "latest"}
+	parsed, _ := t.Parse(upstream[t]) // each is valid
+	return slices.Contains([]string{parsed, t.Default(), current.Of(t)}, version)
 }
 
 // environment records what was asked for. The container does not read it.
@@ -99,14 +109,7 @@ func install[T ~string](c *container, recipes map[T]recipe, chosen []T) map[T]bo
 
 func (o Options) suggest(out *scaffold.Output, c *container, today time.Time) {
 	for _, t := range versions.Tools() {
-		_, given := c.given[t]
-		switch support := t.Support(c.version(t), today); {
-		case given && !slices.Contains(c.used, t):
-			out.Suggest(scaffold.Suggestion{
-				Argument: "languages", Value: joined(o.Languages, Language(t)), Why: fmt.Sprintf("%s_version is only recorded, since nothing installs %[1]s", t),
-				Category: scaffold.Completeness, Confidence: scaffold.High,
-			})
-		case support.Status == versions.EOL && o.asked()[t] != nil && slices.Contains(c.used, t):
+		if support := t.Support(c.version(t), today); support.Status == versions.EOL && o.asked()[t] != nil && slices.Contains(c.used, t) {
 			out.Suggest(scaffold.Suggestion{Argument: string(t) + "_version", Value: support.Recommended, Why: support.Reason, Confidence: scaffold.High})
 		}
 	}

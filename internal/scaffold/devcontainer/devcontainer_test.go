@@ -127,11 +127,26 @@ func TestVersionsComeFromTheArgumentThenTheProject(t *testing.T) {
 	}
 }
 
+func TestVersionOfWhatIsNotInstalledIsRefused(t *testing.T) {
+	for argument, version := range map[string]string{"python": "3.11", "node": "20", "java": "17", "go": "1.24", "ruby": "3.2", "rust": "1.80"} {
+		scaffoldtest.Refuses(t, generate, `{"languages": "php", "`+argument+`_version": "`+version+`"}`, `argument "`+argument+`_version" would have no effect`)
+	}
+	want := scaffoldtest.Run(t, generate, `{"languages": "php"}`).Files[0]
+	for _, defaults := range []string{
+		`"python_version": "3.12", "node_version": 22, "java_version": "21", "go_version": "1.25.0", "ruby_version": "3.3", "rust_version": "Latest"`,
+		`"go_version": "` + versions.Go.Default() + `"`,
+	} {
+		if got := scaffoldtest.Run(t, generate, `{"languages": "php", `+defaults+`}`).Files[0]; got != want {
+			t.Errorf("%s changed the container:\n%s", defaults, got.Text)
+		}
+	}
+	scaffoldtest.Run(t, generate, `{"languages": "php", "code_analysis_tools": "eslint", "node_version": "20"}`)
+}
+
 func TestSuggestions(t *testing.T) {
 	for _, c := range []struct{ arguments, wish, want string }{
 		{`{"languages": "php"}`, "", "[]"},
 		{`{"python_version": "3.8"}`, "", "[python_version]"},
-		{`{"languages": "php", "go_version": "1.26"}`, "", "[languages]"},
 		{`{"languages": "php"}`, "Let's go: PHP, deployed with Terraform and not Helm", "[cicd_tools]"},
 	} {
 		if got := fmt.Sprint(scaffoldtest.Suggested(t, scaffoldtest.Run(t, generate, c.arguments), c.wish)); got != c.want {
