@@ -16,8 +16,8 @@ func deployKinds() []Kind {
 		{Name: "k8s", Tool: manifestsTool(), Dir: k8s.Dir},
 		{Name: "argocd", Tool: gitopsTool()},
 		{Name: "sre", Tool: sreTool(), Dir: sre.Dir},
-		{Name: "devcontainer", Tool: devcontainerTool(anywhere), InProject: true},
-		{Name: "unittest", Tool: unittestTool(anywhere), InProject: true},
+		{Name: "devcontainer", Tool: devcontainerCommand(), InProject: true},
+		{Name: "unittest", Tool: unittestCommand(), InProject: true},
 	}
 }
 
@@ -48,7 +48,7 @@ func sreTool() tool.Tool {
 		Name:  "generate_sre_configs",
 		Title: "Generate objectives, alerts and a dashboard",
 		Doc: "Return a service's objectives as JSON from key to text: a PrometheusRule with multi-window burn-rate alerts, a Grafana dashboard, a Sloth spec, " +
-			"an Alertmanager configuration, and the same rules as a plain file with promtool tests. " +
+			"an Alertmanager configuration, a PodMonitor for the pods of generate_k8s_config, and the same rules as a plain file with promtool tests. " +
 			"They read http_requests_total and the histogram http_request_duration_seconds. Nothing is written: save each text under its path in files.",
 		Example: `{"name": "shop", "team": "payments", "slo_target": 99.5}`,
 	}, pure(sre.Generate))

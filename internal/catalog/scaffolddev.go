@@ -33,13 +33,80 @@ func devcontainerTool(locate locator) tool.Tool {
 			"A version that is left out is the project's, else the one pinned with update_versions. Nothing is written: save each text under its path in files.",
 		Example: `{"languages": "go,typescript", "cicd_tools": "docker,kubectl", "node_version": "24"}`,
 	}, locate, func(a args, repo *project.Repo) (scaffold.Output, error) {
-		current, err := repo.Versions()
-		if err != nil {
-			return scaffold.Output{}, err
+		return generateDevcontainer(a.Options, repo)
+	})
+}
+
+func generateDevcontainer(o devcontainer.Options, repo *project.Repo) (scaffold.Output, error) {
+	current, err := repo.Versions()
+	if err != nil {
+		return scaffold.Output{}, err
+	}
+	out, err := devcontainer.Generate(o, current)
+	out.Notes = append(out.Notes, repo.Notes...)
+	return out, err
+}
+
+// partLanguages returns the languages of some parts, or python if there are none.
+func partLanguages[L ~string](parts []project.Part) []L {
+	if len(parts) == 0 {
+		return []L{L(scaffold.Python)}
+	}
+	var languages []L
+	for _, l := range project.Languages(parts) {
+		languages = append(languages, L(l))
+	}
+	return languages
+}
+
+// containerLanguage is a devcontainer.Language or auto. An empty list cannot stand for that, since it asks for no language.
+type containerLanguage string
+
+// Choices implements tool.Choices.
+func (containerLanguage) Choices() []string {
+	return append(devcontainer.Language("").Choices(), "auto")
+}
+
+// devcontainerCommand is the tool on the command line, where the project supplies the default languages.
+func devcontainerCommand() tool.Tool {
+	type args struct {
+		Languages []containerLanguage `json:"languages" help:"languages to install, where auto is the project's, else python" default:"auto"`
+		devcontainer.Options
+		inProject
+	}
+	return projectGenerator(devcontainerTool(nil).Spec, anywhere, func(a args, repo *project.Repo) (scaffold.Output, error) {
+		for _, l := range scaffold.Unique(a.Languages) {
+			if l == "auto" {
+				a.Options.Languages = append(a.Options.Languages, partLanguages[devcontainer.Language](repo.Parts())...)
+			} else {
+				a.Options.Languages = append(a.Options.Languages, devcontainer.Language(l))
+			}
 		}
-		out, err := devcontainer.Generate(a.Options, current)
-		out.Notes = append(out.Notes, repo.Notes...)
-		return out, err
+		return generateDevcontainer(a.Options, repo)
+	})
+}
+
+// unittestCommand is the tool on the command line, where the top of the project supplies the default languages.
+func unittestCommand() tool.Tool {
+	type args struct {
+		Languages []scaffold.CoreLanguage `json:"languages" help:"languages to test; without any, those at the top of the project, else python"`
+		unittest.Options
+		inProject
+	}
+	return projectGenerator(unittestTool(nil).Spec, anywhere, func(a args, repo *project.Repo) (scaffold.Output, error) {
+		if a.Options.Languages = a.Languages; a.Languages != nil {
+			return unittest.Generate(a.Options, repo)
+		}
+		top := repo.AtRoot()
+		for _, p := range repo.Parts() {
+			if len(top) == 0 {
+				return scaffold.Output{}, fmt.Errorf(`the code is in folders below this one, such as %s/: name one with argument "path", or set argument "languages"`, p.Dir)
+			} else if p.Dir != "." {
+				repo.Note(`The %s code in %s/ gets no set-up: name that folder with argument "path".`, p.Language, p.Dir)
+			}
+		}
+		a.Options.Languages = partLanguages[scaffold.CoreLanguage](top)
+		return unittest.Generate(a.Options, repo)
 	})
 }
 
@@ -52,7 +119,7 @@ func unittestTool(locate locator) tool.Tool {
 		Name:  "generate_unittest_config",
 		Title: "Generate a unit-test set-up",
 		Doc: "Return a test runner's configuration and a sample test that passes, as JSON from file name to text. " +
-			"They fit the project's module type, Go package and Java test library. The notes give the commands that install and start the runner. Nothing is written: save the files.",
+			"They fit the project's module type, Go package and Java test library, and a runner that is set up already gets only the sample. The notes give the commands that install and start the runner. Nothing is written: save the files.",
 		Example: `{"name": "shop", "languages": "python,typescript", "framework": "vitest"}`,
 	}, locate, func(a args, repo *project.Repo) (scaffold.Output, error) { return unittest.Generate(a.Options, repo) })
 }
