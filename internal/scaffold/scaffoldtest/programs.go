@@ -30,6 +30,8 @@ func Exec(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "NO_COLOR=1", "npm_config_update_notifier=false")
+	// These programs end too soon to gain from a JVM's optimising compiler or parallel collector.
+	cmd.Env = append(cmd.Env, "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "+os.Getenv("JAVA_TOOL_OPTIONS"))
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %.200s: %v\n%s", program, strings.Join(args, " "), err, out[max(len(out)-4000, 0):])

@@ -64,7 +64,8 @@ func evaluate(t *testing.T, series map[string]string, want map[string]float64) {
 		})
 	}
 	test := scaffold.JSON(map[string]any{
-		"rule_files": []string{"sre/prometheus-rules.yaml"}, "tests": []any{map[string]any{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}},
+		"rule_files": []string{"sre/prometheus-rules.yaml"}, "evaluation_interval": "5m",
+		"tests": []any{map[string]any{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}},
 	})
 	files := scaffoldtest.Run(t, sre.Generate, `{}`).Files
 	files = append(files, scaffold.File{Path: "test.json", Text: test})
