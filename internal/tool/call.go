@@ -77,7 +77,10 @@ var ErrBug = errors.New("it failed on a bug in Belay: please report it, with the
 
 var errBusy = errors.New("the server is busy, and its queue is full: try again in a few seconds")
 
-// Call validates the arguments, waits for a slot, runs the tool within its time limit,
+// invalidError is a fault in a call's arguments.
+type invalidError struct{ error }
+
+// Call waits for a slot, validates the arguments and runs the tool within its time limit,
 // guards the answer or error, and logs the outcome. A panic fails this call alone.
 func (c *Caller) Call(ctx context.Context, t Tool, arguments json.RawMessage) Result {
 	start := time.Now()
@@ -98,19 +101,19 @@ func (c *Caller) Call(ctx context.Context, t Tool, arguments json.RawMessage) Re
 }
 
 func (c *Caller) run(ctx context.Context, t Tool, arguments json.RawMessage) (Result, string, error) {
-	args, ignored, err := t.bind(arguments)
-	if err != nil {
-		return Result{}, Invalid, err
-	}
 	limit := cmp.Or(t.Timeout, c.timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it passed the time limit of %s: ask for less at once", limit))
 	defer cancel()
 	var answer Result
 	arrived := time.Now()
-	err = c.takeSlot(ctx)
+	err := c.takeSlot(ctx)
 	waited := time.Since(arrived)
 	if err == nil {
 		answer, err = c.inSlot(ctx, t.Name, func() (Result, error) {
+			args, ignored, err := t.bind(arguments)
+			if err != nil {
+				return Result{}, invalidError{err}
+			}
 			value, err := t.handler(ctx, args)
 			if err != nil {
 				return Result{}, err
@@ -123,6 +126,8 @@ func (c *Caller) run(ctx context.Context, t Tool, arguments json.RawMessage) (Re
 		return Result{}, Failed, fmt.Errorf("the answer is larger than the limit of %d bytes: ask for less at once", c.MaxResponse)
 	case err == nil:
 		return answer, OK, nil
+	case errors.As(err, new(invalidError)):
+		return Result{}, Invalid, err
 	case errors.Is(err, errBusy):
 		return Result{}, Busy, err
 	case errors.Is(err, ErrBug):

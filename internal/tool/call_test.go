@@ -155,3 +155,16 @@ func untilStopped(ctx context.Context, _ sampleArgs) (struct{}, error) {
 	<-ctx.Done()
 	return struct{}{}, ctx.Err()
 }
+
+// Reading large arguments costs as much as many a call.
+func TestArgumentsAreReadWithinTheLimits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		caller, tool := NewCaller(1, time.Minute, slog.New(slog.DiscardHandler)), New(Spec{}, untilStopped)
+		caller.Queue = 0
+		go caller.Call(t.Context(), tool, json.RawMessage(`{"name": "a"}`))
+		synctest.Wait()
+		if r := caller.Call(t.Context(), tool, json.RawMessage(`{"name": "too long"}`)); !strings.Contains(r.Text[0], "the server is busy") {
+			t.Errorf("they were read without a slot: %s", r.Text[0])
+		}
+	})
+}
