@@ -69,6 +69,8 @@ type Server struct {
 	proxies  proxies
 	active   atomic.Int64
 	stopping context.Context
+	// held is the bytes in the bodies of the active requests.
+	held atomic.Int64
 }
 
 // Listen checks the settings, and binds the address.
@@ -220,10 +222,9 @@ func (s *Server) limited(next http.Handler) http.Handler {
 			w.Header().Set("Retry-After", "1")
 			Fail(w, http.StatusTooManyRequests, "you passed the limit of %d requests a second: wait, and try again", s.Rate)
 		case r.ContentLength > s.MaxBody:
-			Fail(w, http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d bytes: send less at once", s.MaxBody)
+			s.tooLarge(w)
 		default:
-			r.Body = http.MaxBytesReader(w, r.Body, s.MaxBody)
-			next.ServeHTTP(w, r)
+			s.withBody(w, r, next)
 		}
 	})
 }
