@@ -105,7 +105,7 @@ func TestObservabilityAgainstARealPrometheus(t *testing.T) {
 		"did not accept the credentials": func(s *config.Observability) { s.PrometheusPassword += "x" },
 		"is not trusted":                 func(s *config.Observability) { s.PrometheusCAFile = "" },
 		"path prefix":                    func(s *config.Observability) { s.PrometheusURL = strings.TrimSuffix(s.PrometheusURL, "/prom") },
-		"speaks only HTTPS":                   func(s *config.Observability) { s.PrometheusURL = strings.Replace(s.PrometheusURL, "https", "http", 1) },
+		"speaks only HTTPS":              func(s *config.Observability) { s.PrometheusURL = strings.Replace(s.PrometheusURL, "https", "http", 1) },
 	} {
 		wrong := settings
 		change(&wrong)
