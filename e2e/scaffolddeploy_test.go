@@ -87,13 +87,15 @@ func TestPipelinesDeployTheImageOfTheirCommit(t *testing.T) {
 		p.scaffold("all", "--k8s-method", method, "--namespace", method, "--repo", "https://github.com/Acme/hello.git")
 		return p
 	}
-	for _, method := range []string{"kubectl", "kustomize"} {
-		t.Run(method, func(t *testing.T) {
-			kubectl(t, "create", "namespace", method)
-			kubectl(t, "label", "namespace", method, "pod-security.kubernetes.io/enforce=restricted")
-			reportHealthy(t, cluster, "/apis/apps/v1/namespaces/"+method+"/deployments/hello", `{"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2}`)
-			contains(t, runDeployJob(kit(t, method), string(kubeconfig)), "docker push "+repository+":"+commit)
-			deployed := kubectl(t, "get", "deployment/hello", "-n", method, "-o", "jsonpath={..containers[0].image} {..containerPort}")
+	for namespace, methods := range map[string]struct{ pipeline, manifests string }{"kubectl": {"kubectl", "kubectl"}, "kustomize": {"kustomize", "kustomize"}, "mixed": {"kubectl", "kustomize"}} {
+		t.Run(namespace, func(t *testing.T) {
+			p := kit(t, methods.pipeline)
+			p.scaffold("all", "--k8s-method", methods.manifests, "--namespace", namespace, "--skip", "ci", "--force")
+			kubectl(t, "create", "namespace", namespace)
+			kubectl(t, "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+			reportHealthy(t, cluster, "/apis/apps/v1/namespaces/"+namespace+"/deployments/hello", `{"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2}`)
+			contains(t, runDeployJob(p, string(kubeconfig)), "docker push "+repository+":"+commit)
+			deployed := kubectl(t, "get", "deployment/hello", "-n", namespace, "-o", "jsonpath={..containers[0].image} {..containerPort}")
 			equal(t, "image and port", deployed, repository+":"+commit+" 9090")
 		})
 	}

@@ -230,6 +230,9 @@ func (r kindRun) preview(dir string, files []scaffold.File) error {
 
 func (r kindRun) write(dir string, files []scaffold.File) error {
 	changes, err := scaffold.Write(dir, files, r.on("force"))
+	if errors.Is(err, scaffold.ErrOverwrite) && r.cmd.Flags().Lookup("skip") != nil {
+		return fmt.Errorf("%w. --skip leaves a piece out", err)
+	}
 	for i, change := range changes {
 		fmt.Fprintln(r.cmd.OutOrStdout(), change, filepath.Join(dir, files[i].Path))
 	}

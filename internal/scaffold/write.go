@@ -21,6 +21,9 @@ const (
 	Unchanged Change = "unchanged"
 )
 
+// ErrOverwrite is why Write refuses, unless it is forced.
+var ErrOverwrite = errors.New("nothing was written, because it would overwrite")
+
 // Plan returns what writing each file into a folder would do.
 func Plan(dir string, files []File) ([]Change, error) {
 	changes := slices.Repeat([]Change{Created}, len(files))
@@ -65,7 +68,7 @@ func Write(dir string, files []File, force bool) ([]Change, error) {
 		}
 	}
 	if existing != nil {
-		return nil, fmt.Errorf("nothing was written, because it would overwrite %s: pass --force to allow that, or --dry-run to see the new text", strings.Join(existing, ", "))
+		return nil, fmt.Errorf("%w %s: pass --force to allow that, or --dry-run to see the new text", ErrOverwrite, strings.Join(existing, ", "))
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err

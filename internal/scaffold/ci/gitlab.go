@@ -20,7 +20,7 @@ type GitLabOptions struct {
 	Type Type `json:"pipeline_type" flag:"type" help:"the jobs to run" default:"complete"`
 }
 
-// contained is a toolchain's work in a container of its own, which keeps its cache in the checkout.
+// contained is a toolchain's work in a container of its own.
 type contained struct {
 	toolchain.Toolchain
 	// Stage is test or build.

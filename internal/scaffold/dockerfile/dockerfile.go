@@ -109,6 +109,9 @@ type stages struct {
 	Final  string
 	Copies [][2]string
 	Env    []string
+	// Libraries are the Debian packages that it needs. Kept are the files that .dockerignore lets through.
+	Libraries, Kept []string
+	notes           []string
 	// Entrypoint and Cmd are argument lists.
 	Entrypoint, Cmd []string
 	// guessed says that nothing in the project showed how it starts.
@@ -148,6 +151,7 @@ func (a App) Files() scaffold.Output {
 	if a.Service.Site == "" {
 		out.Notes = []string{fmt.Sprintf("The port is %d. %s", a.Port, from)}
 	}
+	out.Notes = append(out.Notes, s.notes...)
 	if s.guessed {
 		out.Notes = append(out.Notes, "No entry point was found, so the image runs: "+strings.Join(slices.Concat(s.Entrypoint, s.Cmd), " "))
 	}
@@ -176,3 +180,8 @@ func (s stages) Run(commands []string) string {
 
 // Lines returns an instruction's words, one a line.
 func (stages) Lines(words []string) string { return strings.Join(words, " \\\n    ") }
+
+// Deployment returns the folders of a kit, less those in which the project keeps code.
+func (s stages) Deployment() []string {
+	return slices.DeleteFunc([]string{"argocd", "flux", "k8s", "sre"}, s.HoldsCode)
+}

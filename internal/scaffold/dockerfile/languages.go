@@ -34,9 +34,31 @@ func (s *stages) python() {
 	if s.Manager == project.UV {
 		s.BuildEnv = append(s.BuildEnv, "UV_LINK_MODE=copy", "UV_COMPILE_BYTECODE=1")
 	}
+	if s.Late = s.CollectStatic(); s.Late != nil {
+		s.notes = append(s.notes, "The build runs collectstatic, so Django's settings must load without secrets.")
+	}
+	for _, plugin := range [][2]string{
+		{"hatch-vcs", "SETUPTOOLS_SCM_PRETEND_VERSION"}, {"setuptools-scm", "SETUPTOOLS_SCM_PRETEND_VERSION"}, {"setuptools_scm", "SETUPTOOLS_SCM_PRETEND_VERSION"},
+		{"poetry-dynamic-versioning", "POETRY_DYNAMIC_VERSIONING_BYPASS"}, {"uv-dynamic-versioning", "UV_DYNAMIC_VERSIONING_BYPASS"},
+	} {
+		if s.Requires(plugin[0]) {
+			s.BuildEnv = append(s.BuildEnv, plugin[1]+"=0.0.0")
+			s.notes = append(s.notes, "In the image the package's version is 0.0.0, since "+plugin[0]+" reads .git, which may hold credentials and stays out.")
+			break
+		}
+	}
+	if s.Requires("psycopg2") || s.Requires("psycopg") && !s.Requires("binary", "psycopg-binary") {
+		s.Libraries = append(s.Libraries, "libpq5")
+	}
+	if s.Requires("mysqlclient") {
+		s.Libraries = append(s.Libraries, "libmariadb3")
+	}
 	s.Final, s.Copies = s.Image+"-slim", [][2]string{{"/app", "/app"}}
 	s.Env = append(s.Env, `PATH="/app/.venv/bin:$PATH"`, "PYTHONUNBUFFERED=1")
 }
+
+// productionEnv holds the settings that bundlers build into a site.
+const productionEnv = ".env.production"
 
 func (s *stages) node() {
 	s.Early, s.Late = s.Install, slices.Clone(s.Build)
@@ -46,6 +68,9 @@ func (s *stages) node() {
 	if s.Service.Site != "" && s.Cmd == nil {
 		s.site()
 		return
+	}
+	if s.Has(productionEnv) {
+		s.notes = append(s.notes, ".dockerignore leaves out "+productionEnv+", which may hold secrets. If the build needs it and it holds none, add the line !"+productionEnv+".")
 	}
 	if s.Language == scaffold.TypeScript {
 		s.start("node", "dist/index.js")
@@ -78,6 +103,7 @@ func (s *stages) site() {
 	config := fmt.Sprintf("server { listen %d; absolute_redirect off; root /app; location / { try_files $uri $uri.html $uri/ /index.html; } }", s.Port)
 	s.Late = append(s.Late, "echo "+scaffold.Shell(config)+" >site.conf")
 	s.Final, s.Env = "nginxinc/nginx-unprivileged:"+scaffold.Pinned("nginx").Version+"-alpine", nil
+	s.Kept = []string{productionEnv} // only the built files reach the image, and they are public
 	s.Copies = [][2]string{{"/app/site.conf", "/etc/nginx/conf.d/default.conf"}, {"/app/" + s.Service.Site, "/app"}}
 }
 
@@ -85,6 +111,11 @@ func (s *stages) site() {
 func (s *stages) binary(base string) {
 	s.Final, s.Copies = "gcr.io/distroless/"+base+"-debian13:nonroot", [][2]string{{"/app/.out/server", "/app/server"}}
 	s.Entrypoint, s.Cmd = []string{"/app/server"}, strings.Fields(string(s.command))
+	for _, folder := range s.Service.Assets {
+		if !slices.Contains(s.Deployment(), folder) {
+			s.Copies = append(s.Copies, [2]string{"/app/" + folder, "/app/" + folder})
+		}
+	}
 }
 
 func (s *stages) golang() {
@@ -102,7 +133,7 @@ func (s *stages) golang() {
 }
 
 func (s *stages) rust() {
-	install := "cargo install --path " + path.Clean("./"+s.Service.Crate) + " --root .out" + s.Flag("--locked")
+	install := "cargo install --path " + path.Clean("./"+s.Service.Module) + " --root .out" + s.Flag("--locked")
 	if s.Service.Main != "" {
 		install += " --bin " + s.Service.Main
 	}
@@ -114,9 +145,9 @@ func (s *stages) rust() {
 }
 
 func (s *stages) java() {
-	build, jars, quarkus := toolchain.Maven+" package -DskipTests", "target", "target/quarkus-app"
+	build, jars := toolchain.Maven+" package -DskipTests", s.Built()
 	if s.Manager == project.Gradle {
-		build, jars, quarkus = s.Gradle()+" assemble", "build/libs", "build/quarkus-app"
+		build, jars = s.Gradle()+" assemble", s.Built()+"/libs"
 	}
 	s.Final, s.Copies = "eclipse-temurin:"+s.Version+"-jre", [][2]string{{"/app/.out", "/app"}}
 	s.Env = append(s.Env, "JAVA_TOOL_OPTIONS=-XX:MaxRAMPercentage=70")
@@ -127,15 +158,23 @@ func (s *stages) java() {
 	case s.Uses("spring-boot"):
 		s.Env = append(s.Env, fmt.Sprint("SERVER_PORT=", s.Port))
 	case s.Uses("quarkus"):
-		s.Late, s.Service.Command[2] = []string{build, "mv " + quarkus + " .out"}, "/app/quarkus-run.jar"
+		s.Late, s.Service.Command[2] = []string{build, "mv " + s.Built() + "/quarkus-app .out"}, "/app/quarkus-run.jar"
 		s.Env = append(s.Env, fmt.Sprint("QUARKUS_HTTP_PORT=", s.Port))
 	case s.Service.Main != "":
 		if s.Manager == project.Maven {
-			s.Late[0] += " dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory=.out/lib"
+			s.Late[0] += " dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory=/app/.out/lib"
 		} else if s.Mentions("mainClass") { // the application plugin
-			s.Late = []string{s.Gradle() + " installDist", "mkdir .out && mv build/install/*/lib .out/lib"}
+			s.Late = []string{s.Gradle() + " installDist", "mkdir .out && mv " + s.Built() + "/install/*/lib .out/lib"}
 		}
 		s.Service.Command = []string{"java", "-cp", "/app/app.jar:/app/lib/*", s.Service.Main}
 	}
 	s.start()
+}
+
+// Built returns the folder into which the Java module that starts is built.
+func (s stages) Built() string {
+	if s.Manager == project.Gradle {
+		return path.Join(s.Service.Module, "build")
+	}
+	return path.Join(s.Service.Module, "target")
 }

@@ -87,3 +87,28 @@ func TestRefusals(t *testing.T) {
 		scaffoldtest.Refuses(t, in(shop("")), arguments, want)
 	}
 }
+
+func TestThePipelineFitsTheManifestsThatExist(t *testing.T) {
+	fsys := shop("git@github.com:acme/shop.git")
+	fsys["k8s/all.yml"] = &fstest.MapFile{Data: []byte("kind: Deployment\nmetadata: {name: db}\n---\nkind: Deployment\nmetadata: {name: web}\n")}
+	scaffoldtest.Refuses(t, in(fsys), `{"skip": "k8s"}`, `set argument "name" to one of db, web`)
+	scaffoldtest.Refuses(t, in(fsys), `{"skip": "k8s", "name": "web", "k8s_method": "argocd"}`, "kustomization.yaml")
+	holds(t, scaffoldtest.Run(t, in(fsys), `{"skip": "k8s", "name": "web"}`).Files, map[string][]string{".github/workflows/web-complete.yml": {"--local -f k8s"}})
+}
+
+func TestPythonTestsGetWhatTheyNeed(t *testing.T) {
+	const groups = "[project]\nname = \"a\"\n[project.optional-dependencies]\ndev = []\ngpu = []\n[dependency-groups]\ntest = []\n"
+	for want, texts := range map[string]map[string]string{
+		"uv sync --locked --extra dev --group test\n": {"pyproject.toml": groups, "uv.lock": ""},
+		"uv pip install --python .venv pytest":        {"pyproject.toml": groups},
+		"--no-root --extras dev --with test\n":        {"pyproject.toml": groups, "poetry.lock": ""},
+		"pip install --group test\n":                  {"pyproject.toml": groups + "[build-system]\nrequires = []\n"},
+		"manage.py collectstatic --noinput\n":         {"requirements.txt": "django\nWhiteNoise\n", "manage.py": ""},
+	} {
+		fsys := fstest.MapFS{}
+		for name, text := range texts {
+			fsys[name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		holds(t, scaffoldtest.Run(t, in(fsys), `{"ci": "gitlab"}`).Files, map[string][]string{".gitlab-ci.yml": {want}})
+	}
+}

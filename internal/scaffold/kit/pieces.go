@@ -56,8 +56,14 @@ func (k kit) parts() []project.Part {
 
 func (k kit) pipeline() (scaffold.Output, error) {
 	c := ci.Common{Name: k.Name, Languages: ci.LanguagesOf(k.parts()), Method: scaffold.Kubectl, Branches: []ci.Branch{k.Branch}, Registry: k.Registry, Managers: k.Managers()}
-	if k.has(manifestsPiece) || k.repo.Folder(".").Has(k8s.Dir) {
+	if k.has(manifestsPiece) {
 		c.Kubernetes, c.Method = true, k.Method
+	} else if k.repo.Folder(".").Has(k8s.Dir) {
+		method, err := k.existingMethod()
+		if err != nil {
+			return scaffold.Output{}, err
+		}
+		c.Kubernetes, c.Method = true, method
 	}
 	if k.has(dockerfilePiece) && k.has(manifestsPiece) {
 		c = c.WithApp()

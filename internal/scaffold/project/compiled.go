@@ -57,7 +57,7 @@ func goService(p Part) Service {
 		}
 		s.Cgo = s.Cgo || strings.Contains(src.text, "\nimport \"C\"")
 	}
-	s.Main = p.likeliest(mains)
+	s.Main, s.Assets = p.likeliest(mains), p.named(sources)
 	s.findPort(p, sources)
 	return s
 }
@@ -100,7 +100,7 @@ func rustService(p Part) Service {
 		binaries, crates[name] = append(binaries, name), crate
 	}
 	s.Main = p.likeliest(binaries)
-	s.Crate = crates[s.Main]
+	s.Module, s.Assets = crates[s.Main], p.named(sources)
 	return s
 }
 
@@ -116,6 +116,13 @@ func readJava(p *Part) bool {
 	default:
 		return false
 	}
+	folders := p.folders()
+	for _, dir := range folders[:min(len(folders), MaxFolders)] {
+		module := p.repo.Folder(dir)
+		if script := module.first("pom.xml", "build.gradle.kts", "build.gradle"); script != "" && safe(dir) {
+			p.modules, p.manifest = append(p.modules, dir), p.manifest+"\n"+module.Text(script)
+		}
+	}
 	p.Frameworks = mentioned(p.manifest, "spring-boot=org.springframework.boot", "quarkus=io.quarkus")
 	return true
 }
@@ -127,11 +134,17 @@ func javaService(p Part) Service {
 	s.findPort(p, sources)
 	isMain := regexp.MustCompile(`\bvoid\s+main\s*\(`)
 	var classes []string
+	modules := map[string]string{}
 	for _, src := range sources {
 		if name, ok := strings.CutSuffix(path.Base(src.path), ".java"); ok && isMain.MatchString(src.text) {
-			classes = append(classes, strings.TrimPrefix(capture(`(?m)^\s*package\s+([\w.]+)`, src.text)+"."+name, "."))
+			class := strings.TrimPrefix(capture(`(?m)^\s*package\s+([\w.]+)`, src.text)+"."+name, ".")
+			classes = append(classes, class)
+			if module, _, _ := strings.Cut(src.path, "/src/main/"); module != src.path && safe(module) {
+				modules[class] = module
+			}
 		}
 	}
 	s.Main = cmp.Or(capture(`<mainClass>\s*([\w.]+)\s*<`, p.manifest), p.likeliest(classes))
+	s.Module = modules[s.Main]
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (r *Repo) Text(name string) (string, error) {
 		return "", fmt.Errorf("it is larger than the limit of %d bytes", MaxFileSize)
 	}
 	raw, err := fs.ReadFile(r.fsys, name)
-	return strings.ReplaceAll(tree.NewFile(name, raw).Text, "\r\n", "\n"), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(tree.NewFile(name, raw).Text), err
 }
 
 // folders lists the folders inside that may hold the project's own code.
@@ -133,4 +134,24 @@ func (f Folder) sources(extensions ...string) []source {
 		}
 	}
 	return found
+}
+
+// HoldsCode reports whether a folder inside this one holds source files.
+func (f Folder) HoldsCode(name string) bool {
+	return f.Has(name) && f.repo.Folder(path.Join(f.Dir, name)).sources(".go", ".rs", ".py", ".js", ".mjs", ".ts", ".java") != nil
+}
+
+// named returns the folders without code whose name starts a string in the sources, such as "templates/*".
+func (f Folder) named(sources []source) []string {
+	var names []string
+	literal := regexp.MustCompile(`"(?:\./)?(\w[\w-]*)[/"]`)
+	folders := f.folders()
+	for _, src := range sources {
+		for _, m := range literal.FindAllStringSubmatch(src.text, -1) {
+			if slices.Contains(folders, path.Join(f.Dir, m[1])) && !slices.Contains(names, m[1]) {
+				names = append(names, m[1])
+			}
+		}
+	}
+	return slices.DeleteFunc(names, f.HoldsCode)
 }

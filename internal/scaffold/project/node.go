@@ -71,25 +71,6 @@ func (p *Part) readNodeManager(declared string) string {
 	return p.first("package-lock.json", "npm-shrinkwrap.json")
 }
 
-// Site returns the folder into which the part's static site is built, or "" if it is not one.
-func (p Part) Site() string {
-	switch {
-	case p.Uses("express", "fastify", "koa", "hono", "nestjs", "nuxt", "sveltekit") || p.Mentions("@astrojs/node") || p.Scripts["build"] == "":
-		return ""
-	case p.Uses("next"):
-		if config := p.first("next.config.js", "next.config.mjs", "next.config.ts"); config != "" && capture(`output:\s*["'](export)`, p.Text(config)) != "" {
-			return "out"
-		}
-	case p.Uses("gatsby"):
-		return "public"
-	case p.Uses("create-react-app", "docusaurus"):
-		return "build"
-	case p.Uses("astro") || p.Uses("vite") && p.Has("index.html"):
-		return "dist"
-	}
-	return ""
-}
-
 func nodeService(p Part) Service {
 	s := Service{Site: p.Site()}
 	if s.Site != "" {
@@ -99,11 +80,20 @@ func nodeService(p Part) Service {
 	s.findPort(p, sources)
 	doc, _ := p.packageJSON()
 	start := cmp.Or(p.Scripts["start:prod"], p.Scripts["start"])
+	for _, name := range slices.Sorted(maps.Keys(p.Scripts)) {
+		if strings.HasPrefix(name, "serve:ssr") { // Angular's start script is for development
+			start = p.Scripts[name]
+		}
+	}
 	switch {
 	case p.procfile() != nil:
 		s.Command = p.procfile()
 	case strings.TrimSpace(start) != "":
 		s.Command = ShellCommand(start)
+	case p.Uses("sveltekit"):
+		if s.Command = []string{"node", "build"}; !p.Mentions("@sveltejs/adapter-node") {
+			p.repo.Note("To run in an image, SvelteKit needs @sveltejs/adapter-node or adapter-static: add one, and generate again.")
+		}
 	case p.Uses("nuxt"):
 		s.Command = []string{"node", ".output/server/index.mjs"}
 	case doc.Main != "" && (p.Scripts["build"] != "" || p.Text(path.Clean(doc.Main)) != ""):
@@ -130,10 +120,13 @@ func (p Part) nodeEntry(sources []source) []string {
 	return nil
 }
 
-// NeedsDevDependencies reports whether a command starts a program that only devDependencies install.
+// NeedsDevDependencies reports whether a command may need a package that only devDependencies install.
 func (p Part) NeedsDevDependencies(command []string) bool {
 	doc, _ := p.packageJSON()
-	return slices.ContainsFunc(strings.Fields(strings.Join(command, " ")), func(word string) bool {
+	words := strings.Fields(strings.Join(command, " "))
+	// A program need not have its package's name, as ng and nest have not.
+	unknown := !slices.ContainsFunc(words, func(word string) bool { return word == "node" || doc.Dependencies[word] != "" })
+	return unknown || p.Has("next.config.ts") || slices.ContainsFunc(words, func(word string) bool {
 		return doc.DevDependencies[word] != "" && doc.Dependencies[word] == ""
 	})
 }

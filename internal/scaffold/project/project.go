@@ -83,6 +83,8 @@ type Part struct {
 	Package bool
 	// Ruff says that a Python project configures that linter.
 	Ruff bool
+	// DevExtras and DevGroups are the extras and dependency groups that a Python project's tests may need.
+	DevExtras, DevGroups []string
 	// Scripts are those of package.json, unchecked.
 	Scripts map[string]string
 	// Manifests, if set, are all the files that installing the dependencies needs.
@@ -92,6 +94,8 @@ type Part struct {
 
 	// manifest is the text that lists the dependencies.
 	manifest string
+	// modules are the folders that a Java build takes in.
+	modules []string
 }
 
 // Repo is a repository. It is read as it is asked, and is not safe for concurrent use.
@@ -189,12 +193,20 @@ func (r *Repo) Part(l scaffold.Language, chosen []Manager, root versions.Set) (P
 		p = found[0]
 	}
 	p.Language, p.Version = l, root.Of(k.tool)
+	stated := func(c versions.Choice) bool { return c.Source != versions.FromDefault && c.Source != versions.FromPin }
+	var nearer []string // the last folder that states a version wins
+	if !stated(root.Choice(k.tool)) {
+		nearer = p.modules
+	}
 	if p.Dir != "." {
-		own, err := r.versionsIn(p.Dir)
+		nearer = append(nearer, p.Dir)
+	}
+	for _, dir := range nearer {
+		own, err := r.versionsIn(dir)
 		if err != nil {
 			return p, err
 		}
-		if c := own.Choice(k.tool); c.Source != versions.FromDefault && c.Source != versions.FromPin {
+		if c := own.Choice(k.tool); stated(c) {
 			p.Version = c.Version
 		}
 	}

@@ -63,7 +63,8 @@ func TestReadsProjectsHoweverTheyAreSaved(t *testing.T) {
 	} {
 		for how, save := range map[string]func(string) string{
 			"plain": asIs, "BOM": func(s string) string { return "\uFEFF" + s },
-			"CRLF": func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, "blank lines": func(s string) string { return "\n\n" + s + "\n\n" },
+			"CRLF": func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, "CR": func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+			"blank lines": func(s string) string { return "\n\n" + s + "\n\n" },
 		} {
 			r := open(texts, save)
 			if got := describe(t, r); got != want || strings.Contains(fmt.Sprint(r.Notes), "not read") {
@@ -120,5 +121,25 @@ func TestPartTakesTheVersionOfItsOwnFolder(t *testing.T) {
 	root, _ := r.Versions()
 	if p, err := r.Part(scaffold.JavaScript, nil, root); err != nil || p.Dir != "web" || p.Version != "24" {
 		t.Errorf("got %s in %s, %v", p.Version, p.Dir, err)
+	}
+}
+
+func TestFindsThePortThatIsListenedOn(t *testing.T) {
+	for code, want := range map[string]int{
+		"const port = 3000\n\napp.listen(port)":                           3000,
+		"const PORT = 3001;":                                              3001,
+		"const port = Number(process.env.PORT ?? 3002)":                   3002,
+		"const { PORT = 3003 } = process.env":                             3003,
+		`addr := flag.String("addr", ":4000", "where to listen")`:         4000,
+		`flag.IntVar(&cfg.port, "port", 4001, "")`:                        4001,
+		"p := os.Getenv(\"PORT\")\nif port == \"\" {\n\tport = \"4002\"}": 4002,
+		`server.port=${PORT:4003}`:                                        4003,
+		"const smtp = {PORT: 587}":                                        0,
+		`DATABASES = {"default": {"PORT": "5432"}}`:                       0,
+		"const port = 5432\nconnect(port)":                                0,
+	} {
+		if got := open(files{"package.json": "{}", "a.js": code}, asIs).Parts()[0].Service().Port; got != want {
+			t.Errorf("%s: got %d, want %d", code, got, want)
+		}
 	}
 }

@@ -15,9 +15,11 @@ import (
 
 type pyproject struct {
 	BuildSystem map[string]any `toml:"build-system"`
+	Groups      map[string]any `toml:"dependency-groups"`
 	Project     struct {
 		Name    string
 		Scripts map[string]string
+		Extras  map[string]any `toml:"optional-dependencies"`
 	}
 	Tool struct {
 		Poetry struct {
@@ -49,6 +51,7 @@ func readPython(p *Part) bool {
 	p.Package = p.Has("setup.py") || doc.BuildSystem != nil
 	p.Ruff = doc.Tool.Ruff != nil || p.Has("ruff.toml", ".ruff.toml")
 	p.Frameworks = mentioned(p.manifest, "django", "fastapi", "flask", "starlette")
+	p.DevExtras, p.DevGroups = forTests(doc.Project.Extras), forTests(doc.Groups)
 	switch {
 	case p.Has("uv.lock"):
 		p.Manager, p.Locked = UV, true
@@ -67,6 +70,14 @@ func readPython(p *Part) bool {
 	}
 	return true
 }
+
+// forTests returns the keys that, by custom, list what tests need.
+func forTests(lists map[string]any) []string {
+	return slices.DeleteFunc([]string{"dev", "test", "tests", "testing"}, func(name string) bool { return lists[name] == nil })
+}
+
+// Requires reports whether the part's manifest names one of the packages.
+func (p Part) Requires(packages ...string) bool { return mentioned(p.manifest, packages...) != nil }
 
 // Discovered returns the packages, else the modules, of a Python project that leaves setuptools to find them at its top.
 // Setuptools takes any folder there for a package, and refuses to build once it sees two.

@@ -13,8 +13,10 @@ type Service struct {
 	Command []string
 	// Server is a Python package that the command needs.
 	Server string
-	// Main is the Go package, Rust binary or Java class to start. Crate is the folder of that binary's crate.
-	Main, Crate string
+	// Main is the Go package, Rust binary or Java class to start. Module is the folder of its crate, or of its Java module.
+	Main, Module string
+	// Assets are the folders that a Go or Rust program may read as it runs.
+	Assets []string
 	// Cgo says that a Go program links C code.
 	Cgo bool
 	// Site is the folder into which a static site is built.
@@ -36,13 +38,16 @@ func (p Part) Service() Service {
 func portPatterns() []string {
 	const port = `([1-9]\d{1,4})\b`
 	return []string{
-		`\bPORT\b(?:[^\n\d]{0,70}|["')\s;]*(?:if )?port == "" \{\s*port = ["':]*)` + port,
+		`(?:env\.|[(\[]\s*["']|\$\{)PORT\b(?:[^\n\d]{0,70}|["')\s;]*(?:if )?port == "" \{\s*port = ["':]*)` + port,
+		`(?m)^(?:[ \t]*[a-z{][a-z{ ]* )?PORT(?:: ?\w+)? *= *["']?` + port,
 		`(?m)^\s*(?:quarkus\.http|(?:micronaut\.)?server)\.port\s*[=:]\s*` + port,
 		`(?m)^server:\s*\n(?:[ \t]+.*\n)*?[ \t]+port:\s*` + port,
 		`(?:\.listen|InetSocketAddress|\.start)\(\s*(?:\{\s*port:\s*|"[\d.]+",\s*)?` + port,
 		`(?:ListenAndServe|Listen|Run|Start|Addr:|bind|Server|serve)\(*\s*(?:"tcp",\s*)?["'](?:0\.0\.0\.0|\[::\])?(?::|["'],\s*)` + port,
 		`\[0, 0, 0, 0\],\s*` + port,
 		`\.run\([^)\n]*\bport\s*=\s*` + port,
+		`flag\.(?:String|Int)(?:Var)?\([^"\n]*"(?:addr|port|listen|http)[\w-]*", *"?(?:0\.0\.0\.0)?:?` + port,
+		`(?s)\b(?:port|addr)(?:: ?\w+)? *:?= *["']?:?` + port + `.*(?:\.listen|ListenAndServe|\.Run)\([^)\n]*\b(?:port|addr)\b`,
 	}
 }
 

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"slices"
+	"strings"
 
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/project"
@@ -17,8 +18,10 @@ func (t Toolchain) PythonInstall(dev bool, more string) []string {
 		sync := "python -m uv sync" + t.Flag("--locked")
 		if !dev {
 			sync += " --no-dev --python python" // an interpreter that uv downloads would not be in the final image
+		} else {
+			sync += each(" --extra ", t.DevExtras) + each(" --group ", t.DevGroups)
 		}
-		commands, add = []string{"python -m pip install uv==" + scaffold.Pinned("uv").Version, sync}, "python -m uv pip install "
+		commands, add = []string{"python -m pip install uv==" + scaffold.Pinned("uv").Version, sync}, "python -m uv pip install --python .venv "
 	case project.Poetry:
 		install := "python -m poetry install --no-interaction"
 		if !t.Package {
@@ -26,6 +29,8 @@ func (t Toolchain) PythonInstall(dev bool, more string) []string {
 		}
 		if !dev {
 			install += " --only main"
+		} else {
+			install += each(" --extras ", t.DevExtras) + each(" --with ", t.DevGroups)
 		}
 		commands = []string{"python -m pip install poetry==" + scaffold.Pinned("poetry").Version, venv, install}
 	default:
@@ -37,11 +42,24 @@ func (t Toolchain) PythonInstall(dev bool, more string) []string {
 	return commands
 }
 
+func each(flag string, values []string) string {
+	return strings.Join(append([]string{""}, values...), flag)
+}
+
+// CollectStatic returns the command that gathers a Django project's static files, if it serves them itself.
+func (t Toolchain) CollectStatic() []string {
+	if t.Has("manage.py") && t.Requires("whitenoise") {
+		return []string{".venv/bin/python manage.py collectstatic --noinput"}
+	}
+	return nil
+}
+
 func (t Toolchain) pipInstall(dev bool) []string {
 	const pip = ".venv/bin/pip install "
 	lists, self := []string{"requirements.txt"}, "."
 	if dev {
-		lists, self = append(lists, "requirements-dev.txt", "requirements-test.txt"), "--editable '.[dev,test]'" // pip only warns of an extra that is missing
+		extras := scaffold.Unique(append([]string{"dev", "test"}, t.DevExtras...)) // pip only warns of one that is missing
+		lists, self = append(lists, "requirements-dev.txt", "requirements-test.txt"), "--editable '.["+strings.Join(extras, ",")+"]'"
 	}
 	var commands []string
 	for _, list := range lists {
@@ -55,6 +73,9 @@ func (t Toolchain) pipInstall(dev bool) []string {
 		commands = append(commands, pip+self)
 	} else if !t.Found {
 		commands = append(commands, "if "+isPackage+"; then "+pip+self+"; fi")
+	}
+	if dev && len(t.DevGroups) > 0 {
+		commands = append(commands, pip+"'pip>=25.1'", strings.TrimSpace(pip)+each(" --group ", t.DevGroups))
 	}
 	return commands
 }
@@ -73,9 +94,9 @@ func (t *Toolchain) python() {
 	}
 	t.Install = t.PythonInstall(true, "pytest ruff build")
 	// Without the project's own choice of rules, only what is surely a bug fails the run.
-	t.Lint = []string{".venv/bin/ruff check --extend-exclude .cache --select E9,F63,F7,F82 ."}
+	t.Lint = []string{".venv/bin/ruff check --select E9,F63,F7,F82 ."}
 	if t.Ruff {
-		t.Lint = []string{".venv/bin/ruff check --extend-exclude .cache ."}
+		t.Lint = []string{".venv/bin/ruff check ."}
 	}
 	t.Test = []string{".venv/bin/python -m pytest"}
 	switch {
@@ -85,6 +106,7 @@ func (t *Toolchain) python() {
 		t.Test[0] += ` || [ $? -eq 5 ]`
 		t.Notes = append(t.Notes, "No Python tests were found, so the pipeline passes when pytest collects none. Add some with generate_unittest_config (belay scaffold unittest).")
 	}
+	t.Test = append(t.CollectStatic(), t.Test...)
 	const wheel, compile = ".venv/bin/python -m build", `.venv/bin/python -m compileall -q -x '/\.' .`
 	t.Build = []string{compile}
 	if t.Package {
