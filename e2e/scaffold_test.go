@@ -75,7 +75,7 @@ func TestScaffoldNeverOverwritesWithoutForce(t *testing.T) {
 	before := p.contents()
 	refused := p.belay("scaffold", "all")
 	equal(t, "status", refused.status, 2)
-	contains(t, refused.stderr, "nothing was written", "Dockerfile", "--force")
+	contains(t, refused.stderr, "nothing was written", "Dockerfile", "--force", "--skip leaves")
 	preview := p.scaffold("all", "--dry-run")
 	contains(t, preview.stdout, "==> Dockerfile (would be replaced, with --force)", "==> k8s/deployment.yaml (would be created)")
 	contains(t, preview.stderr, `Set --skip: it keeps the files that the project has. For example: "dockerfile"`)

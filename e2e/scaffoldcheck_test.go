@@ -74,6 +74,15 @@ func TestWorkflowsPassActionlintAndZizmor(t *testing.T) {
 	equal(t, "audit", p.audit("--fail-on-unchecked").Findings, []finding{})
 }
 
+func TestAKitPassesTheCheckovJobThatGatesIt(t *testing.T) {
+	t.Parallel()
+	p := helloProject(t, "go")
+	p.scaffold("all")
+	_, flags, _ := strings.Cut(p.scaffold("gha", "--security-scans", "checkov", "--dry-run").stdout, " --directory ")
+	flags, _, _ = strings.Cut(flags, "\n")
+	contains(t, p.mustPass("checkov", strings.Fields("--skip-download --directory "+flags)...), "kubernetes scan results", "Failed checks: 0")
+}
+
 func TestGitLabAcceptsItsPipelines(t *testing.T) {
 	t.Parallel()
 	p := helloProject(t, "go")
@@ -95,7 +104,7 @@ func TestGitLabAcceptsItsPipelines(t *testing.T) {
 // jenkinsReader runs each Jenkinsfile with steps that do nothing, and saves its shell scripts as Groovy has read them.
 const jenkinsReader = `
 abstract class Steps extends Script {
-    def env = [WORKSPACE: '/w'], params = [:], currentBuild = [:], any = null, scripts = []
+    def env = [WORKSPACE_TMP: '/w@tmp'], params = [:], currentBuild = [:], any = null, scripts = []
     def sh(String script) { scripts << script }
     def methodMissing(String name, arguments) { arguments.findAll { it instanceof Closure }.each { it() } }
 }
