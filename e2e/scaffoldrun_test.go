@@ -146,7 +146,9 @@ func replayDockerfile(r runner) *replayed {
 		}
 	}
 	if image.argv == nil { // the base image starts nginx
-		config := "user root; daemon off; master_process off; pid nginx.pid; events {} http { access_log off; include etc/nginx/conf.d/*.conf; }"
+		config := `user root; daemon off; master_process off; pid nginx.pid; events {}
+			http { access_log off; include etc/nginx/conf.d/*.conf;
+				client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t; }`
 		must(t, os.WriteFile(image.root+"/nginx.conf", []byte(config), 0o644))
 		r.mustRun(image.root, "sed -i 's/listen /listen 127.0.0.1:/' etc/nginx/conf.d/default.conf")
 		image.argv = []string{"nginx", "-e", "stderr", "-p", image.root, "-c", "nginx.conf"}
