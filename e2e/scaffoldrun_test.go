@@ -67,7 +67,7 @@ type runner struct {
 }
 
 func newRunner(p *project, python bool) runner {
-	r := runner{p, append(os.Environ(), "CI=true", "GOFLAGS=-buildvcs=false", "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1")}
+	r := runner{p, append(os.Environ(), "CI=true", "GOFLAGS=-buildvcs=false", "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1", "PIP_COMPILE=0")}
 	if python { // the steps install into the interpreter, as they may in a container
 		r.mustRun(p.home, "python3 -m venv python")
 		r.vars = append(r.vars, "PATH="+filepath.Join(p.home, "python", "bin")+":"+os.Getenv("PATH"))
