@@ -100,6 +100,13 @@ func fileCases() map[string][]string {
 			"client_secret: $__env{CLIENT_SECRET}", "secret_key: ‹11111111-1111-1111-1111-111111111111›", "clientRequestToken: RND", "about: a thing identified by 'name'",
 			"kind: Secret\ndata:\n  tls.key: ‹base64 encoded key›\n  password: ‹changeme›", `password: '‹[a-z0-9]{8,}›'`, "# SHOULD PASS: ‹<Enter› text>",
 		},
+		"home/.pgpass": {
+			"# hostname:port:database:username:password\ndb.internal:5432:shop:app:«PW!»\r\n*:*:*:ops:«PW!»\n", `\:\:1:25060:2024:app:‹a9\:b c#d›`,
+			"/var/run/postgresql:*:*:postgres:«postgres»", "db:5432:shop:app:‹changeme›", "db:5432:shop:app:${PGPASSWORD}", "db:5432:shop:app:",
+		},
+		"init.sh": {
+			`echo "$HOST:6543:shop:app:‹PW!›" > ~/.pgpass`, "cat > $PGPASSFILE <<EOF\ndb:5432:*:app:‹PW!›\nEOF", `echo "db:5432:*:app:$PW" > .pgpass`,
+		},
 		"Makefile": {`echo "PASS: $$pass_count"`},
 	}
 }
@@ -115,7 +122,12 @@ func messageCases() []string {
 		`{"last-applied": "{\"data\":{\"a\":\"‹YXBw›\"},\"kind\":\"Secret\"}\n"}`, "token ‹eyJRND.eyJRND.RND›.", "before\n‹PEM›\nafter",
 		"‹-----BEGIN PRIVATE KEY-----\nRNDRND\nRND›\nand the next line", "‹RNDRND\nAb3=›\n-----END PRIVATE KEY-----", `password: "‹hunter2›" is too short`,
 		"[OUTPUT]\n    HTTP_User app\n    HTTP_Passwd ‹letmein›\n    tls On", "BASIC_AUTH=‹admin:letmein›", "NEO4J_AUTH=‹neo4j/letmein›", "--basic-auth=‹admin:letmein› --port 1",
+		"db.internal:5432:shop:app:‹PW!›\n*:*:*:ops:‹x›", `{"file": "a:6432:shop:app:‹PW!›\nb:5432:shop:app:‹PW!›\n"}`, "read db:5432:shop:app:‹x› from a file",
+		"routing_key: ‹RND›", "x-auth-token:‹1.2.3abc›", "password:‹1.2.3›", "credentials: ‹letmein› (expired)",
 
+		"-p 127.0.0.1:5432:5432 -L 5432:db:5432", "arn:aws:logs:*:*:log-group:app:one", "daemon:*:18000:0:99999:7:::", "fd00:5432:ab:cd:ef::1", "routing_key: orders.created",
+		"pull ghcr.io/acme/auth-token:1.0.0", "the image db-password:latest, then", "Add these credentials: registry-credentials (user and password).",
+		"key: AmazonEC2ContainerRegistryReadOnly", "key: validatingadmissionpolicybindings",
 		"DB_PASSWORD missing", "NEO4J_AUTH=none", "AUTH=auth:8080", "AUTH=https://login/a", "AUTH=shop/auth:1.2", "AUTH=shop/auth",
 		`http_tokens is "optional"`, `token: "x" is not declared`, "secretName: foo", "password = var.x", `secret "db-credentials" not found`, "max_tokens=100",
 		"failed to get token: connection refused", "invalid token: expired", "password: must not be empty", "open /var/run/secrets/token: no such file", "use a bearer token",

@@ -122,6 +122,8 @@ func (s *scanner) joined(f field, start, end int, quoted bool) bool {
 		f.joint, i = '=', i+2
 	case s.at(i) == ':' && (before == ':' || quoted && s.at(s.skipBack(start, isBlank)-1) == '?'): // part of an ARN, or of a conditional
 		return true
+	case s.at(end) == ':' && !quoted && s.isImage(start, end):
+		return true
 	case s.at(i) == ':', s.at(i) == '=':
 		f.joint, i = s.at(i), i+1
 		if typed := s.afterType(i); f.joint == ':' && !quoted && typed > 0 {
@@ -136,6 +138,15 @@ func (s *scanner) joined(f field, start, end int, quoted bool) bool {
 	}
 	s.assigned(f, s.skip(i, isBlank))
 	return true
+}
+
+// isImage reports whether the name between two offsets is an image's, with a release for its tag: acme/auth-token:1.4.2.
+func (s *scanner) isImage(start, end int) bool {
+	name, after := s.text[start:end], s.skip(end+1, isName)
+	tag := strings.TrimSuffix(s.text[end+1:after], ".")
+	release := strings.Count(tag, ".") == 2 && all(strings.TrimPrefix(tag, "v"), func(c byte) bool { return isDigit(c) || c == '.' })
+	return (release || tag == "latest") && (isSpace(s.at(after)) || in(s.at(after), `"'\,)`)) &&
+		isAlnum(name[0]) && !has(name, isUpper) && strings.ContainsAny(name, "/-")
 }
 
 // afterType returns the offset after the "=" that follows a type annotation at i, or 0.

@@ -70,8 +70,9 @@ func (s *scanner) ceiling(f field, v value) Confidence {
 	next := s.skip(v.End, isBlank)
 	following := s.text[next:s.skip(next, isLetter)]
 	sentence := following != "" && !in(s.at(next+len(following)), ":=_")
+	glossed := s.at(next) == '(' && f.kind == secretOrName && namesSecret(s.source(f.name), text, false)
 	switch {
-	case isProse(first), plain && f.kind != password && f.joint == ':' && (sentence || strings.HasSuffix(text, ":")),
+	case isProse(first), plain && f.kind != password && f.joint == ':' && (sentence || glossed || strings.HasSuffix(text, ":")),
 		f.joint == ':' && !f.spaced && f.kind != password && s.grammar != message && !isRandom(text):
 		return harmless
 	case text[0] == '<', plain && (f.joint != ' ' || sentence || code), isExpression(text), f.joint == ':' && !f.spaced && !isRandom(text), f.joint == ' ' && !has(text, isLower) && !has(text, isDigit):

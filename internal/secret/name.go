@@ -85,7 +85,7 @@ func kindOfKey(name, front, before string) kind {
 		return credential
 	}
 	return unless(someKey, hasWord(front+"_"+before, `public pub ssh host gpg pgp apt kms cache partition sort hash range row primary foreign
-		unique index object map idempotency site publishable search label tag routing project`))
+		unique index object map idempotency site publishable search label tag project`))
 }
 
 func unless(k kind, excluded bool) kind {

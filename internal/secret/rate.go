@@ -55,6 +55,8 @@ func rateUnsure(name, value string) Confidence {
 		return rateLogin(value)
 	case word == "auth" && isPlainLogin(value):
 		return hidden
+	case isLongKey(value) && !isRandom(value):
+		return hidden
 	case len(value) < 20 || !isRandom(value) || isWords(value) || !all(value, func(c byte) bool { return isBase64(c) || in(c, "_-%") }):
 		return harmless
 	case isPlaceholder(value) || isDigest(value) || has(name, isLower):
@@ -215,6 +217,21 @@ func isRandom(value string) bool {
 		}
 	}
 	return changes >= 4 && changes*4 >= count
+}
+
+// isLongKey reports whether a value is a long run of letters and digits that is not cased as words are.
+// By chance, a key may have too few changes for isRandom.
+func isLongKey(value string) bool {
+	if len(value) < 32 || !all(value, isAlnum) {
+		return false
+	}
+	capitals := 0
+	for i := range len(value) {
+		if isUpper(value[i]) {
+			capitals++
+		}
+	}
+	return capitals*4 >= len(value) || capitals == 0 && has(value, isDigit)
 }
 
 // isWords reports whether a value is a name such as k8s-s3-oauth2-proxy, which only looks random.

@@ -21,6 +21,7 @@ const (
 	logins
 	manifests
 	blocks
+	entries
 	families
 )
 
@@ -61,6 +62,9 @@ var anchors = sync.OnceValue(func() *index {
 	}
 	for _, c := range passwordOptions() {
 		add(anchor{c.program, false, commands, func(s *scanner, at int) int { return s.command(c, at) }})
+	}
+	for sign := range strings.FieldsSeq("pgpass :5432: :6432: :*:") {
+		add(anchor{sign, true, entries, (*scanner).notePgpass})
 	}
 	for _, a := range []anchor{
 		{"eyJ", false, webTokens, (*scanner).webToken},
@@ -106,7 +110,9 @@ type scanner struct {
 	lastManifest, lastColumn int
 	// escapes has bit n set once Secrets were sought in JSON whose quotes follow n backslashes.
 	escapes uint
-	line    line
+	// hintsPgpass is set at a sign of a .pgpass entry.
+	hintsPgpass bool
+	line        line
 }
 
 func scan(x *index, syn syntax, text string) *scanner {
@@ -133,6 +139,9 @@ func scan(x *index, syn syntax, text string) *scanner {
 				resume[a.family] = a.visit(s, at)
 			}
 		}
+	}
+	if s.hintsPgpass || s.pgpass {
+		s.pgpassEntries()
 	}
 	s.settle()
 	return s

@@ -143,6 +143,17 @@ func TestInField(t *testing.T) {
 	}
 }
 
+func TestNoRandomKeyIsMissed(t *testing.T) {
+	const length = 32
+	for _, alphabet := range []string{"0123456789abcdef", base62[:26] + base62[52:], base62} {
+		for key := range slices.Chunk([]byte(random(2000*length, alphabet)), length) {
+			if !InField("pagerduty_key", string(key)) || Spans("", "routing_key: "+string(key)) == nil {
+				t.Fatalf("%s is shown", key)
+			}
+		}
+	}
+}
+
 func TestEndlessNestingIsMaskedUnread(t *testing.T) {
 	text := strings.Repeat("password=", 50_000) + " and\nthe token=rest"
 	if _, whole := Find("a.log", text); whole {
@@ -165,6 +176,7 @@ func repetitive() []string {
 		"password=a ", `password="`, "password: {", "password", "eyJ-", "xoxb-", "AKIA", "a://b:", "a:b@tcp(", "-----BEGIN PRIVATE KEY-----",
 		`name="password">`, "name: password, ", "${password:", "kind: Secret\n", `"kind":"Secret",{`, "curl -s ", "Bearer ", "password = <<A\n",
 		"password: |\n ", `\`, `password=""" `, "- name: token\n", "PuTTY-User-Key-File-", "encryptedData: ", "password x ", "auth=(a ", "curl -u \"",
+		"a:5432:", "*:*:", "a:5432:b:c:d ", "pgpass a:5432:b:c:${", `\:5432`,
 	}
 }
 

@@ -36,6 +36,7 @@ type syntax struct {
 	grammar grammar
 	purpose purpose
 	python  bool
+	pgpass  bool
 }
 
 func syntaxOf(name string) syntax {
@@ -47,7 +48,7 @@ func syntaxOf(name string) syntax {
 	for isOneOf(path.Ext(base), ".j2 .jinja .jinja2 .tpl .tmpl .tftpl .gotmpl .erb .in .bak .orig .example .sample .template .dist") {
 		base = strings.TrimSuffix(base, path.Ext(base))
 	}
-	s := syntax{grammar: grammarOf(base), python: path.Ext(base) == ".py"}
+	s := syntax{grammar: grammarOf(base), python: path.Ext(base) == ".py", pgpass: hasAnySuffix(base, "pgpass pgpass.conf")}
 	s.purpose = purposeOf(name, path.Ext(base), s.grammar)
 	return s
 }
