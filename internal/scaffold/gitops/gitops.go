@@ -144,7 +144,7 @@ func (o Options) flux() scaffold.Output {
 		notes = append(notes, fmt.Sprintf("Flux commits each release of %s that has a version for its tag, such as 1.4.2, to the image line marked $imagepolicy. That needs Flux 2.7 or later with its two image controllers, and the right to push.", repository))
 	}
 	if secret {
-		login := " --username USER --password TOKEN"
+		login := ` --username "$GIT_USER" --password "$GIT_TOKEN"`
 		if o.Repo.SSH() {
 			login = ""
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/guard"
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/gitops"
 	"belay/internal/scaffold/k8s"
@@ -185,6 +186,20 @@ func TestRefusals(t *testing.T) {
 		for argument, prefix := range prefixes {
 			if prefix == "" || text != "../x" {
 				scaffoldtest.Refuses(t, gitops.Generate, scaffold.JSON(map[string]any{argument: prefix + text, "rollouts": true}), `argument "`+argument+`":`)
+			}
+		}
+	}
+}
+
+func TestMaskingLeavesTheAdviceAsItIs(t *testing.T) {
+	for _, arguments := range slices.Concat(argoMatrix(), fluxMatrix(), []string{`{"image": "ghcr.io/acme/auth-token"}`}) {
+		settings, err := scaffold.ReadSettings(func(string) string { return "" })
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, remark := range scaffoldtest.Run(t, gitops.Generate, arguments).Document("", settings).Remarks {
+			if shown := guard.Text(remark); shown != remark {
+				t.Errorf("%s: %s", arguments, shown)
 			}
 		}
 	}
