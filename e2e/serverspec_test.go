@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// rawStdio is `belay serve`, spoken to line by line, after the handshake.
+// rawStdio is `belay serve`, spoken to line by line.
 type rawStdio struct {
 	t     *testing.T
 	cmd   *exec.Cmd
@@ -21,7 +21,17 @@ type rawStdio struct {
 	lines *bufio.Scanner
 }
 
+const rawHandshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
+
+// serveRaw is startRaw, and the handshake.
 func (p *project) serveRaw() *rawStdio {
+	s := p.startRaw()
+	s.ask("\ufeff" + rawHandshake)
+	s.say(`{"jsonrpc":"2.0","method":"notifications/initialized"}` + " \r\n")
+	return s
+}
+
+func (p *project) startRaw() *rawStdio {
 	s := &rawStdio{t: p.t, cmd: p.command(binary, "serve")}
 	s.in, s.lines = must2(s.cmd.StdinPipe()), bufio.NewScanner(must2(s.cmd.StdoutPipe()))
 	s.lines.Buffer(nil, 1<<20)
@@ -30,8 +40,6 @@ func (p *project) serveRaw() *rawStdio {
 		_ = s.cmd.Process.Kill()
 		_ = s.cmd.Wait()
 	})
-	s.ask("\ufeff" + `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
-	s.say(`{"jsonrpc":"2.0","method":"notifications/initialized"}` + " \r\n")
 	return s
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"io"
 	"net/http"
 	"strings"
@@ -48,9 +49,22 @@ func ServeHTTP(ctx context.Context, opts Options, settings web.Settings) error {
 		}
 		w.Header().Set("X-Accel-Buffering", "no")
 		ctx := tool.WithCaller(r.Context(), web.Caller(r.Context()))
-		streamable.ServeHTTP(w, r.WithContext(context.WithValue(ctx, requestKey{}, ctx)))
+		r.Header.Del("Last-Event-ID") // no stream can be resumed, and the SDK would refuse the request
+		decodeName(r.Header)
+		refused := &refusal{ResponseWriter: w}
+		streamable.ServeHTTP(refused, r.WithContext(context.WithValue(ctx, requestKey{}, ctx)))
+		refused.send(r)
 	})
 	return front.Serve(ctx, routes)
+}
+
+// decodeName undoes the encoding that a client may give Mcp-Name. The SDK compares the header with the body as it stands.
+func decodeName(h http.Header) {
+	text, opened := strings.CutPrefix(h.Get("Mcp-Name"), "=?base64?")
+	text, closed := strings.CutSuffix(text, "?=")
+	if name, err := base64.StdEncoding.DecodeString(text); opened && closed && err == nil {
+		h.Set("Mcp-Name", string(name))
+	}
 }
 
 // isBatch reports whether a request's body is a JSON list. It drops the spaces at the body's start.

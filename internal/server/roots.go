@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// askInResult is the first revision in which a server asks a client by returning a question.
-	askInResult  = "2026-07-28"
+	// noHandshake is the first revision in which each request stands alone, and a server asks a client by returning a question.
+	noHandshake  = "2026-07-28"
 	rootsTimeout = 2 * time.Second
 )
 
@@ -28,7 +28,7 @@ func (r *roots) of(ctx context.Context, req *mcp.CallToolRequest) (string, *mcp.
 	if caps := req.ClientCapabilities(); r.fixed != "" || caps == nil || caps.RootsV2 == nil {
 		return r.fixed, nil
 	}
-	if req.ProtocolVersion() >= askInResult {
+	if req.ProtocolVersion() >= noHandshake {
 		if list, ok := req.Params.InputResponses["roots"].(*mcp.ListRootsResult); ok {
 			return firstFolder(list), nil
 		}

@@ -28,10 +28,32 @@ func ServeStdio(ctx context.Context, opts Options) error {
 	s := &stdio{out: os.Stdout, open: map[jsonrpc.ID]bool{}}
 	go func() { feed.CloseWithError(s.read(os.Stdin, feed)) }()
 	defer context.AfterFunc(ctx, func() { feed.Close() })() // the SDK cancels the calls of a client that has left
-	if err := New(opts).Run(ctx, &mcp.IOTransport{Reader: in, Writer: s, MaxLineLength: -1}); ctx.Err() == nil {
+	server := New(opts)
+	server.AddReceivingMiddleware(probeApart(server))
+	if err := server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: s, MaxLineLength: -1}); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// probeApart answers server/discover in a session of its own. The SDK takes the probe
+// for a handshake, and would refuse the real one from a client that falls back to it.
+func probeApart(server *mcp.Server) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			probe, ok := req.(*mcp.ServerRequest[*mcp.DiscoverParams])
+			if !ok {
+				return next(ctx, method, req)
+			}
+			transport, _ := mcp.NewInMemoryTransports()
+			session, err := server.Connect(ctx, transport, nil)
+			if err != nil {
+				return nil, err
+			}
+			defer session.Close()
+			return next(ctx, method, &mcp.ServerRequest[*mcp.DiscoverParams]{Session: session, Params: probe.Params})
+		}
+	}
 }
 
 // stdio stands between the SDK and the streams. Left alone, the SDK ends the
@@ -41,6 +63,8 @@ type stdio struct {
 	out io.Writer
 	// open holds the requests whose answers are still wanted.
 	open map[jsonrpc.ID]bool
+	// greeted is set once the client has sent initialize.
+	greeted bool
 }
 
 // read passes on each line that is a message, and answers any other with an error.
@@ -56,9 +80,7 @@ func (s *stdio) read(from io.Reader, to io.Writer) error {
 			s.refuse(line, jsonrpc.CodeParseError, "the line is not JSON: send each message on one line")
 		case line[0] == '[':
 			s.refuse(nil, jsonrpc.CodeInvalidRequest, noBatches)
-		case !s.track(line):
-			s.refuse(line, jsonrpc.CodeInvalidRequest, `the line is not a JSON-RPC message: it needs "jsonrpc": "2.0" and a method`)
-		default:
+		case s.admit(line):
 			if _, err := to.Write(append(line, '\n')); err != nil {
 				return err
 			}
@@ -82,17 +104,25 @@ func readLine(r *bufio.Reader) (line []byte, whole bool, err error) {
 	return line, whole, err
 }
 
-// track notes a request or its cancellation, and reports whether the line is a message.
-func (s *stdio) track(line []byte) bool {
+// admit notes a request or its cancellation, and reports whether to pass the line on. If not, it has answered it.
+func (s *stdio) admit(line []byte) bool {
 	message, err := jsonrpc.DecodeMessage(line)
+	if err != nil {
+		s.refuse(line, jsonrpc.CodeInvalidRequest, `the line is not a JSON-RPC message: it needs "jsonrpc": "2.0" and a method`)
+		return false
+	}
 	request, ok := message.(*jsonrpc.Request)
 	if !ok {
-		return err == nil
+		return true
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var cancelled mcp.CancelledParams
 	if request.IsCall() {
+		if fault := s.checkRevision(request); fault != nil {
+			s.fail(request.ID.Raw(), fault)
+			return false
+		}
 		s.open[request.ID] = true
 	} else if request.Method == "notifications/cancelled" && json.Unmarshal(request.Params, &cancelled) == nil {
 		id, _ := jsonrpc.MakeID(cancelled.RequestID) // an id that is not valid names no request
@@ -101,16 +131,37 @@ func (s *stdio) track(line []byte) bool {
 	return true
 }
 
+// checkRevision holds each request to naming its revision, unless a handshake did. The SDK would go by an earlier request's.
+func (s *stdio) checkRevision(request *jsonrpc.Request) *jsonrpc.Error {
+	if s.greeted = s.greeted || request.Method == "initialize"; s.greeted || request.Method == "ping" {
+		return nil
+	}
+	var params struct {
+		Meta mcp.Meta `json:"_meta"`
+	}
+	_ = json.Unmarshal(request.Params, &params) // params that cannot be read name no revision
+	revision, _ := params.Meta[mcp.MetaKeyProtocolVersion].(string)
+	if fault := unsupported(revision); fault != nil || revision >= noHandshake {
+		return fault
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("send initialize first, or set %s to %s in _meta", mcp.MetaKeyProtocolVersion, noHandshake)}
+}
+
 // refuse answers a line with an error, and with its id if that is its first or last member.
 func (s *stdio) refuse(line []byte, code int64, why string) {
 	const id = `"id"\s*:\s*(-?[1-9]\d*|0|"[\w .:-]*")\s*`
-	answer := map[string]any{"jsonrpc": "2.0", "error": jsonrpc.Error{Code: code, Message: why}}
+	var found any
 	if m := regexp.MustCompile(`^\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?` + id + `[,}]|,\s*` + id + `\}$`).FindSubmatch(line); m != nil {
-		answer["id"] = json.RawMessage(string(m[1]) + string(m[2]))
+		found = json.RawMessage(string(m[1]) + string(m[2]))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_ = json.NewEncoder(s.out).Encode(answer) // it fails only if the client has left
+	s.fail(found, &jsonrpc.Error{Code: code, Message: why})
+}
+
+// fail writes an error. Its caller holds the lock.
+func (s *stdio) fail(id any, fault *jsonrpc.Error) {
+	_ = json.NewEncoder(s.out).Encode(failure{"2.0", id, fault}) // it fails only if the client has left
 }
 
 // Write takes one message from the SDK.

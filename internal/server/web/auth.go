@@ -76,6 +76,11 @@ func (s *Server) authenticated(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller := s.proxies.peer(r)
 		if s.auth != nil {
+			if len(r.Header.Values("Authorization")) > 1 {
+				w.Header().Set("WWW-Authenticate", `Bearer realm="belay", error="invalid_request"`)
+				Fail(w, http.StatusBadRequest, "the request has more than one Authorization header: send one")
+				return
+			}
 			subject, err := s.auth.check(r)
 			if err != nil {
 				s.challenge(w, r, r.URL.RequestURI(), err)

@@ -53,7 +53,8 @@ func (s *Server) withBody(w http.ResponseWriter, r *http.Request, next http.Hand
 	case err != nil:
 		Fail(w, http.StatusBadRequest, "cannot read the request (%v): send it again", err)
 	default:
-		r.Body = io.NopCloser(bytes.NewReader(data))
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+		r.Body, _ = r.GetBody()
 		next.ServeHTTP(w, r)
 	}
 }
