@@ -159,6 +159,10 @@ func (m *Module) instantiate(call *hclfile.Block, index string, arguments scope)
 	if !local {
 		dir, found = m.root.download(key)
 	}
+	if found && !m.root.links.allow(m.root.loader.Workspace, dir) {
+		m.root.refuse(call.File, errLinked)
+		return nil
+	}
 	var config *hclfile.Module
 	if found {
 		config = m.root.loader.Module(dir)

@@ -47,6 +47,10 @@ func (m *Module) expand(b *hclfile.Block) *expansion {
 	}
 	e := &expansion{value: &val{}}
 	m.expanded[b] = e
+	if m.root.objects > MaxObjects {
+		m.root.refuse(b.File, errTooMany)
+		return e
+	}
 	here := scope{module: m}
 	add := func(index string, s scope) *val {
 		if m.root.objects++; m.root.objects > MaxObjects {

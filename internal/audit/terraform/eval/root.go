@@ -45,6 +45,7 @@ type Root struct {
 	noted      map[[2]string]bool
 	values     map[string]*hclfile.Attr
 	downloaded map[string]string
+	links      links
 	modules    []*Module
 	brokenVars []*hclfile.File
 	secrets    workspace.Memo[*tree.File, []tree.Span]

@@ -205,7 +205,7 @@ func CheckLimits(text string, lex func([]byte, string, hcl.Pos) (hclsyntax.Token
 	for _, c := range []string{"(", "[", "{", "!", "-", "?"} {
 		openers += strings.Count(text, c)
 	}
-	if openers < harmless {
+	if openers < harmless && !mayHoldLongText(text) {
 		return nil
 	}
 	tokens, _ := lex([]byte(text), "", hcl.InitialPos) // the parser reports the faults
@@ -234,7 +234,7 @@ func CheckLimits(text string, lex func([]byte, string, hcl.Pos) (hclsyntax.Token
 			return ErrTooDeep
 		}
 	}
-	return nil
+	return checkTexts(tokens)
 }
 
 // MaxDepth is the deepest that expressions, and the references between them, may nest.
