@@ -2,17 +2,21 @@ package proc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// GitRepo runs git in one repository, as Git does.
+// GitRepo runs git in one repository, as Git does. Its paths are absolute.
 type GitRepo struct {
 	Dir string
+	// Top is the top of the work tree, if Dir lies below it. No setting of the repository can move it.
+	Top string
 	// Nested marks a repository inside another. The variables by which git tells a hook of the outer one do not apply to it.
 	Nested bool
 }
@@ -26,6 +30,9 @@ func (g GitRepo) command(ctx context.Context, args []string) *exec.Cmd {
 			return slices.Contains(local, name)
 		})
 	}
+	top := cmp.Or(g.Top, g.Dir)
+	// Without a ceiling, git takes a damaged repository for a part of the one around it.
+	cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+top, "GIT_CEILING_DIRECTORIES="+filepath.Dir(top))
 	return cmd
 }
 

@@ -54,24 +54,23 @@ func Scan(ctx context.Context, root string, fsys fs.FS, paths []string) *Workspa
 
 // listGit adds the files of the repository in dir, and reports whether git could list them.
 func (w *Workspace) listGit(ctx context.Context, root, dir string) bool {
-	list := func(args ...string) ([]string, error) {
-		out, err := proc.Git(ctx, filepath.Join(root, filepath.FromSlash(dir)), append([]string{"ls-files", "-z"}, args...)...)
-		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
-	}
+	abs := filepath.Join(root, filepath.FromSlash(dir))
+	git := proc.GitRepo{Dir: abs, Top: FindRoot(abs), Nested: dir != "."}
 	// With --stage a tracked entry carries its mode, which tells files from links and submodules.
-	entries, err := list("-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard")
+	entries, err := git.Run(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard")
 	if err != nil {
 		return false
 	}
 	gone := map[string]bool{}
 	var names []string
-	for _, entry := range entries {
+	for entry := range strings.FieldsFuncSeq(string(entries), func(r rune) bool { return r == 0 }) {
 		tag, name, mode := entry[0], entry[2:], ""
 		if tag != '?' {
 			mode, name, _ = strings.Cut(name, "\t")
 		}
 		name = path.Join(dir, name)
 		switch {
+		case name == dir || !Within(name, dir) || !fs.ValidPath(name): // only a damaged index holds such a name
 		case InSkippedFolder(name):
 		case tag == 'R' || tag == 'S' && !w.exists(name):
 			gone[name] = true
