@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -96,7 +98,7 @@ func (r *Registry) parse(f *tree.File) error {
 	seen := map[string]bool{}
 	for i := range r.Projects {
 		p := &r.Projects[i]
-		switch name := strings.ToLower(p.Name); {
+		switch name := strings.ToLower(norm.NFC.String(p.Name)); {
 		case p.Name == "" || p.Path == "":
 			return fmt.Errorf(`project %d needs both a "name" and a "path"`, i+1)
 		case seen[name]:
@@ -143,7 +145,7 @@ func (r *Registry) Project(name string) (Project, error) {
 	var names []string
 	for _, p := range r.Projects {
 		names = append(names, p.Name)
-		if !strings.EqualFold(p.Name, strings.TrimSpace(name)) {
+		if !strings.EqualFold(norm.NFC.String(p.Name), norm.NFC.String(strings.TrimSpace(name))) {
 			continue
 		}
 		if info, err := os.Stat(p.Path); err != nil || !info.IsDir() {

@@ -30,6 +30,9 @@ func Apply(raw []byte, edits []Edit) ([]byte, error) {
 		return raw, nil
 	}
 	body := bytes.TrimPrefix(raw, []byte("\xef\xbb\xbf"))
+	if bytes.Contains(body, []byte("\r")) && !bytes.Contains(body, []byte("\n")) {
+		return nil, errors.New("its lines end in CR alone: save it with LF or CRLF to have it fixed")
+	}
 	if strings.ReplaceAll(string(body), "\r\n", "\n") != edits[0].File.Text {
 		return nil, ErrEncoding
 	}

@@ -41,6 +41,9 @@ func NewFile(path string, raw []byte) *File {
 	f := &File{Path: path, Text: strings.ReplaceAll(string(text), "\r\n", "\n")}
 	returns := len(text) - len(f.Text)
 	f.crlf = returns > 0 && 2*returns > strings.Count(f.Text, "\n")
+	if !strings.Contains(f.Text, "\n") { // else a comment on its first line would hide a whole file whose lines end in CR
+		f.Text = strings.ReplaceAll(f.Text, "\r", "\n")
+	}
 	return f
 }
 

@@ -101,7 +101,22 @@ func (b *builder) syntaxError(err error, good int) *SyntaxError {
 		name, _, _ = strings.Cut(name, "'")
 		offset += max(strings.Index(b.file.Text[offset:], "*"+name), 0)
 	}
-	return &SyntaxError{b.file.Code(b.file.LineOf(offset)), message}
+	line := b.file.LineOf(offset)
+	return &SyntaxError{b.file.Code(line), message + invisibleCause(b.file, line)}
+}
+
+// invisibleCause names a character that looks like a space, on a faulty line or beside it.
+func invisibleCause(f *File, line int) string {
+	for n := max(line-1, 1); n <= min(line+1, f.Lines()); n++ {
+		text := strings.TrimLeft(f.Line(n).Source(), " ")
+		switch {
+		case strings.HasPrefix(text, "\t") && n >= line && !strings.HasSuffix(strings.ToLower(f.Path), ".json"):
+			return fmt.Sprintf("; line %d is indented with a tab: use spaces", n)
+		case strings.Contains(text, ":\u00a0") || strings.HasPrefix(strings.TrimPrefix(text, "-"), "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space: use a plain one", n)
+		}
+	}
+	return ""
 }
 
 var errTooDeep = fmt.Errorf("it nests deeper than the limit of %d levels: flatten it", MaxDepth)
