@@ -121,10 +121,13 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 		"Terraform references": {450, 1001, "1000", file("x/main.tf", func(n int) string {
 			return database(fmt.Sprint("local.a", n)) + "locals {\n  a0 = true\n" + numbered(n, "  a^ = local.a@\n") + "}\n"
 		})},
-		"Terraform heredoc": {10_000, 1_000_000, "20000 lines", file("x/main.tf", func(n int) string {
+		"Terraform heredoc": {10_000, 20_001, "20000 lines", file("x/main.tf", func(n int) string {
 			return database("<<E\n" + strings.Repeat("a\n", n) + "E")
 		})},
-		"Terraform string in JSON": {10_000, 1_000_000, "20000 lines", file("x/main.tf.json", func(n int) string {
+		"Terraform heredoc of long lines": {1000, 1001, "1 MiB", file("x/main.tf", func(n int) string {
+			return database("<<E\n" + strings.Repeat(strings.Repeat("a", 1100)+"\n", n) + "E")
+		})},
+		"Terraform string in JSON": {10_000, 20_002, "20000 lines", file("x/main.tf.json", func(n int) string {
 			return `{"locals": {"a": "${1}` + strings.Repeat(`a\n`, n) + `"}}`
 		})},
 		"count": {10_000, 2_000_000_000, "10000", filled("x/main.tf", "resource \"aws_sqs_queue\" \"a\" {\n  count = %d\n}\n")},
@@ -193,6 +196,12 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 			contains(t, past.auditCapped(), c.refusal)
 		})
 	}
+}
+
+func TestALongChainOfAttributesStaysUnderTheCap(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"x/main.tf": strings.Replace(publicDatabase, "true", "var"+strings.Repeat(".a", 200_000), 1)})
+	equal(t, "unchecked", p.auditCapped(), "")
 }
 
 func TestLoopsEnd(t *testing.T) {

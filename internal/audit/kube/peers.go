@@ -101,13 +101,13 @@ func (c class) index(objects []*object, into index) {
 		if c == imageBuilds || o.kind == "CiliumClusterwideNetworkPolicy" || o.kind == "GlobalNetworkPolicy" {
 			namespace = ""
 		}
-		for _, key := range append(c.keys(o), everyKey) {
+		for _, key := range append(c.keys(o, into), everyKey) {
 			into[indexKey{namespace, key}] = append(into[indexKey{namespace, key}], o)
 		}
 	}
 }
 
-func (c class) keys(o *object) []string {
+func (c class) keys(o *object, filed index) []string {
 	switch c {
 	case workloads:
 		if o.pod == nil {
@@ -119,9 +119,9 @@ func (c class) keys(o *object) []string {
 		}
 		return append(keys, nameKeys(o)...)
 	case services:
-		return append(nameKeys(o), selectorKey(o.Get("spec", "selector")))
+		return append(nameKeys(o), filed.selectorKey(o.namespace, o.Get("spec", "selector")))
 	case policies, budgets:
-		return []string{selectorKey(o.podSelector().Get("matchLabels"))}
+		return []string{filed.selectorKey(o.namespace, o.podSelector().Get("matchLabels"))}
 	case autoscalers:
 		return []string{nameKey(o.Get("spec", "scaleTargetRef", "name").Text)}
 	}
@@ -150,11 +150,16 @@ func labelKeys(labels *tree.Node) (keys []string, known bool) {
 }
 
 // selectorKey returns the key of one label that every selected pod has, preferring a label that few share.
-func selectorKey(labels *tree.Node) string {
-	key := anyKey
+func (x index) selectorKey(namespace string, labels *tree.Node) string {
+	key, fewest := anyKey, 0
 	for _, label := range labels.Kids {
-		if label.Scalar() && !addedAtRunTime(label.Name()) && (key == anyKey || label.Name() == "app" || label.Name() == "app.kubernetes.io/name") {
-			key = label.Name() + "=" + label.Text
+		if !label.Scalar() || addedAtRunTime(label.Name()) {
+			continue
+		}
+		own := label.Name() + "=" + label.Text
+		sharers := len(x[indexKey{namespace, own}])
+		if key == anyKey || sharers < fewest || sharers == fewest && (label.Name() == "app" || label.Name() == "app.kubernetes.io/name") {
+			key, fewest = own, sharers
 		}
 	}
 	return key
@@ -174,12 +179,16 @@ func (x index) find(namespace string, keys []string, yield func(*object) bool) {
 
 // siblings yields the objects of a class, in o's namespace and unit, that are filed under the keys.
 func (o *object) siblings(c class, keys ...string) iter.Seq[*object] {
-	own := o.home.indexes.Get(c, func() index {
+	own := o.home.index(c)
+	return func(yield func(*object) bool) { own.find(o.namespace, keys, yield) }
+}
+
+func (d *deployment) index(of class) index {
+	return d.indexes.Get(of, func() index {
 		x := index{}
-		c.index(o.home.objects, x)
+		of.index(d.objects, x)
 		return x
 	})
-	return func(yield func(*object) bool) { own.find(o.namespace, keys, yield) }
 }
 
 // peers is siblings, followed by those of other units. A unit that has its own

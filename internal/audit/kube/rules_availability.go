@@ -112,7 +112,7 @@ func checkDrainable(p *rule.Pass, budget *object) {
 		return
 	}
 	running := 0
-	for w := range budget.siblings(workloads, podKeys(budget.podSelector().Get("matchLabels"))...) {
+	for w := range budget.siblings(workloads, budget.podKeys(budget.podSelector().Get("matchLabels"))...) {
 		if w.pod == nil || !maySelect(budget.podSelector(), w.pod.labels()) {
 			continue
 		}

@@ -107,7 +107,7 @@ func checkServiceSelector(p *rule.Pass, service *object) {
 	if len(selector.Kids) == 0 || !service.surroundingsKnown() || service.Get("spec", "type").Is("ExternalName") {
 		return
 	}
-	if exists(selected(selector, service.peers(workloads, podKeys(selector)...)), nil) {
+	if exists(selected(selector, service.peers(workloads, service.podKeys(selector)...)), nil) {
 		return
 	}
 	unserved := func(w *object) bool { return w.pod != nil && w.pod.serves() && !w.pod.behind(nil) }
@@ -123,7 +123,7 @@ func checkServicePorts(p *rule.Pass, service *object) {
 		return
 	}
 	var containers []*container
-	for w := range selected(selector, service.siblings(workloads, podKeys(selector)...)) {
+	for w := range selected(selector, service.siblings(workloads, service.podKeys(selector)...)) {
 		containers = append(containers, w.pod.containers...)
 	}
 	if len(containers) == 0 {

@@ -39,8 +39,8 @@ func (p *pod) searchKeys() []string {
 }
 
 // podKeys returns the keys under which the workloads with some labels are filed.
-func podKeys(labels *tree.Node) []string {
-	if key := selectorKey(labels); key != anyKey {
+func (o *object) podKeys(labels *tree.Node) []string {
+	if key := o.home.index(workloads).selectorKey(o.namespace, labels); key != anyKey {
 		return []string{key, anyKey}
 	}
 	return []string{everyKey}

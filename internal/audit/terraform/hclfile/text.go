@@ -7,26 +7,38 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// MaxTextParts is the most parts in one string, heredoc or template. A line end, "$" or "%" starts
-// a part, and HCL's parser joins them in a time that grows with the square of their number.
-const MaxTextParts = 20_000
+// Limits on one string, heredoc or template. A line end, "$" or "%" starts a part,
+// and HCL's parser copies the text so far for each part that it joins to it.
+const (
+	// MaxTextParts is the most parts.
+	MaxTextParts = 20_000
+	// MaxTextSize is the most bytes in a text of more than fewParts parts.
+	MaxTextSize = 1 << 20
+	fewParts    = 1000
+)
 
-var errLongText = fmt.Errorf("a string or template in it has more than the limit of %d lines, counting each $ and %% as one: read the text with file()", MaxTextParts)
+var errLongText = fmt.Errorf("a string or template in it is past the limit of %d lines, or of %d MiB in over %d lines, counting each $ and %% as one: read the text with file()",
+	MaxTextParts, MaxTextSize>>20, fewParts)
+
+func tooLong(parts, size int) bool {
+	return parts > MaxTextParts || parts > fewParts && size > MaxTextSize
+}
 
 func mayHoldLongText(text string) bool {
-	return strings.Count(text, "\n")+2*(strings.Count(text, "$")+strings.Count(text, "%")) >= MaxTextParts
+	return tooLong(1+strings.Count(text, "\n")+2*(strings.Count(text, "$")+strings.Count(text, "%")), len(text))
 }
 
 func checkTexts(tokens hclsyntax.Tokens) error {
-	parts := []int{0} // of each open text, after those of a template file
+	type text struct{ parts, size int }
+	open := []text{{}} // the first is a template file's own
 	for _, t := range tokens {
-		switch last := len(parts) - 1; t.Type {
+		switch inner := &open[len(open)-1]; t.Type {
 		case hclsyntax.TokenOQuote, hclsyntax.TokenOHeredoc:
-			parts = append(parts, 0)
+			open = append(open, text{})
 		case hclsyntax.TokenCQuote, hclsyntax.TokenCHeredoc:
-			parts = parts[:max(last, 1)]
+			open = open[:max(len(open)-1, 1)]
 		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
-			if parts[last]++; parts[last] > MaxTextParts {
+			if inner.parts, inner.size = inner.parts+1, inner.size+len(t.Bytes); tooLong(inner.parts, inner.size) {
 				return errLongText
 			}
 		}

@@ -307,8 +307,9 @@ func (v *Value) Attr(name string) *Value {
 	case v.Object != nil:
 		return v.Object.Attr(name)
 	case v.Kind == Unknown:
+		const longest = 2048 // each step of a chain copies the name, so a longer one is dropped
 		member := &Value{Refs: v.Refs}
-		if inner, ok := strings.CutSuffix(v.Text, "}"); ok && inner != "${" && !v.neverNull() {
+		if inner, ok := strings.CutSuffix(v.Text, "}"); ok && len(inner) < longest && inner != "${" && !v.neverNull() {
 			member.Text = Symbol(inner[len("${"):] + "." + name).Text
 		}
 		return member
