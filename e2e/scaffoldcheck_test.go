@@ -95,7 +95,8 @@ func TestGitLabAcceptsItsPipelines(t *testing.T) {
 	p.git("commit", "-qm", "hello")
 	r := newRunner(p, false)
 	contains(t, r.mustRun(p.dir, "gitlab-ci-local --list"), "test:go", "build:go", "deploy:kubernetes")
-	contains(t, r.mustRun(p.dir, "gitlab-ci-local --force-shell-executor --shell-isolation test:go build:go"), "ok  \texample.com/acme/hello")
+	// Its shell executor would name a folder that exists only in a container.
+	contains(t, r.mustRun(p.dir, `gitlab-ci-local --force-shell-executor --shell-isolation --variable CI_PROJECT_DIR="$DIR" test:go build:go`, "DIR="+t.TempDir()+"/hello"), "ok  \texample.com/acme/hello")
 	if jobs := r.mustRun(p.dir, "git switch -qc topic && gitlab-ci-local --list --variable CI_PIPELINE_SOURCE=merge_request_event"); strings.Contains(jobs, "deploy:") {
 		t.Errorf("a merge request deploys:\n%s", jobs)
 	}

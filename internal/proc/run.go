@@ -34,10 +34,7 @@ func Run(ctx context.Context, dir, program string, args ...string) (Output, erro
 	stdout, stderr := &bounded{stop: cancel}, &bounded{stop: cancel}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, stdout, stderr, time.Second
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"BELAY_TOKEN", "GRAFANA_TOKEN", "PROMETHEUS_TOKEN"}, name)
-	})
+	cmd.Env = withoutTokens()
 	stopChildrenToo(cmd)
 	err := cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
@@ -46,6 +43,13 @@ func Run(ctx context.Context, dir, program string, args ...string) (Output, erro
 		return Output{}, err
 	}
 	return Output{guard.Text(stdout.text.String()), guard.Text(stderr.text.String()), cmd.ProcessState.ExitCode()}, nil
+}
+
+func withoutTokens() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"BELAY_TOKEN", "GRAFANA_TOKEN", "PROMETHEUS_TOKEN"}, name)
+	})
 }
 
 // bounded stops the program that writes more than MaxOutput to it.

@@ -31,3 +31,10 @@ func TestLimits(t *testing.T) {
 		t.Errorf("a missing program: %v", err)
 	}
 }
+
+func TestGitGetsNoToken(t *testing.T) {
+	t.Setenv("BELAY_TOKEN", "withheld")
+	if out, err := Git(t.Context(), t.TempDir(), "-c", "alias.show-token=!echo [$BELAY_TOKEN]", "show-token"); err != nil || string(out) != "[]\n" {
+		t.Errorf("got %q, %v", out, err)
+	}
+}

@@ -22,7 +22,7 @@ func (p plan) advise(out *scaffold.Output) {
 		}
 	}
 	if p.Kubernetes && !p.withApp {
-		out.Notes = append(out.Notes, fmt.Sprintf("The pipeline reads k8s/, which must hold a Deployment named %s: generate_k8s_config (belay scaffold k8s) with the method %s writes it.", p.Name, p.Method))
+		out.Notes = append(out.Notes, fmt.Sprintf("The pipeline reads k8s/, which must hold a Deployment named %s. generate_k8s_config (belay scaffold k8s) with the method %s writes it.", p.Name, p.Method))
 	}
 	if p.Deploys && !p.withApp && !p.repo.Folder(".").Has("Dockerfile") {
 		out.Notes = append(out.Notes, "The image is built from ./Dockerfile, which generate_dockerfile (belay scaffold dockerfile) writes.")
