@@ -131,7 +131,7 @@ func TestMCPCheckFormats(t *testing.T) {
 func TestMCPCheckSaysWhyItCannotRun(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"notes.txt": "mine", "newer.json": `{"version": 2, "tools": {}}`, "key.yaml": "tools: {greet: {call: []}}",
-		"tool.yaml": "tools: {gret: {}}", "values.yaml": "values: {nmae: 1}", "keep.yaml": "tools: {greet: {keep: [nmae]}}",
+		"tool.yaml": "tools: {gret: {}}", "values.yaml": "values: {nam: 1}", "keep.yaml": "tools: {greet: {keep: [nam]}}",
 	})
 	for args, want := range map[string]string{
 		"":                                                "name one server",
@@ -152,11 +152,11 @@ func TestMCPCheckSaysWhyItCannotRun(t *testing.T) {
 		"--examples newer.json -- SOUND":                  "upgrade Belay",
 		"--examples key.yaml -- SOUND":                    "line 1: field call not found",
 		"--examples tool.yaml -- SOUND":                   `did you mean "greet"`,
-		"--examples values.yaml -- SOUND":                 `values: unknown argument "nmae"`,
-		"--examples keep.yaml -- SOUND":                   `unknown argument "nmae"`,
+		"--examples values.yaml -- SOUND":                 `values: unknown argument "nam"`,
+		"--examples keep.yaml -- SOUND":                   `unknown argument "nam"`,
 	} {
-		if strings.Contains(args, "URL") {
-			args = strings.Replace(args, "URL", p.faultyURL(), 1)
+		if before, after, found := strings.Cut(args, "URL"); found {
+			args = before + p.faultyURL() + after
 		}
 		out := p.belay(strings.Fields("mcp-check " + strings.Replace(args, "SOUND", faultyServer(), 1))...)
 		if out.status != 2 || out.stdout != "" || !strings.Contains(out.stderr, want) {
