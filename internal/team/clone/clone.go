@@ -1,0 +1,211 @@
+// Package clone is a ticket's own git repository. Only what Belay writes through it is ever committed,
+// and its history moves between machines as packs.
+package clone
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/proc"
+)
+
+// History is all that a repository is made from, given its packs.
+type History struct {
+	Branch string `json:"branch"`
+	// Base is the commit that an existing repository was at, and Head the newest.
+	Base string `json:"base"`
+	Head string `json:"head"`
+	// Shallow lists the commits whose parents the original lacks.
+	Shallow string `json:"shallow"`
+	// Packs holds the keys of the packs, oldest first.
+	Packs []string `json:"packs"`
+}
+
+// Clone is an open repository. It is not safe for concurrent use.
+type Clone struct {
+	Dir  string
+	root *os.Root
+	// branch and head are what is checked out, and tracked lists the files there.
+	branch, head string
+	tracked      []string
+	// written lists the files that the next commit takes.
+	written []string
+	loaded  map[string]bool
+	// dirty says that a program may have changed the work tree.
+	dirty bool
+}
+
+// Create makes an empty repository in a folder that holds none.
+func Create(ctx context.Context, dir string, h History) (*Clone, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Clone{Dir: dir, root: root, branch: h.Branch, loaded: map[string]bool{}}
+	format := "--object-format=sha1"
+	if len(h.Base) == 64 {
+		format = "--object-format=sha256"
+	}
+	if _, err = c.git(ctx, nil, "init", "--quiet", "--template=", format, "--initial-branch", h.Branch); err == nil && h.Shallow != "" {
+		err = root.WriteFile(filepath.Join(".git", "shallow"), []byte(h.Shallow), 0o644)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close frees the folder.
+func (c *Clone) Close() { c.root.Close() }
+
+// git runs without the user's settings, so that no hook, filter or signing key applies.
+func (c *Clone) git(ctx context.Context, stdin []byte, args ...string) (string, error) {
+	env := []string{
+		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
+		"GIT_AUTHOR_NAME=Belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=Belay", "GIT_COMMITTER_EMAIL=belay@localhost",
+	}
+	var out, complaint bytes.Buffer
+	status, err := proc.Exec(ctx, proc.Command{
+		Args: append([]string{"git", "-c", "core.fsync=none"}, args...), Dir: c.Dir, Env: env, Stdin: bytes.NewReader(stdin), Stdout: &out, Stderr: &complaint,
+	})
+	if err == nil && status != 0 {
+		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(complaint.String()))
+	}
+	return out.String(), err
+}
+
+func (c *Clone) line(ctx context.Context, stdin []byte, args ...string) (string, error) {
+	out, err := c.git(ctx, stdin, args...)
+	return strings.TrimSpace(out), err
+}
+
+func split(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == 0 }) }
+
+// Restore checks out a history's head, after loading the packs that the repository lacks.
+func (c *Clone) Restore(ctx context.Context, h History, load func(key string) ([]byte, error)) error {
+	for _, key := range h.Packs {
+		if c.loaded[key] {
+			continue
+		}
+		pack, err := load(key)
+		if err == nil {
+			_, err = c.git(ctx, pack, "index-pack", "--stdin")
+		}
+		if err != nil {
+			return err
+		}
+		c.loaded[key] = true
+	}
+	return c.Reset(ctx, h.Head)
+}
+
+// Touched records that a program is about to run in the work tree.
+func (c *Clone) Touched() { c.dirty = true }
+
+// Reset makes the work tree a commit's and nothing more, but for the installed Node packages.
+func (c *Clone) Reset(ctx context.Context, commit string) error {
+	if commit == "" || commit == c.head && !c.dirty && c.written == nil {
+		return nil
+	}
+	moved := commit != c.head || c.written != nil
+	c.dirty = true
+	if _, err := c.git(ctx, nil, "reset", "--quiet", "--hard", commit); err != nil {
+		return err
+	}
+	if _, err := c.git(ctx, nil, "clean", "-ffdxq", "--exclude", "/node_modules"); err != nil {
+		return err
+	}
+	if moved {
+		list, err := c.git(ctx, nil, "ls-files", "-z")
+		if err != nil {
+			return err
+		}
+		c.tracked = split(list)
+	}
+	c.head, c.written, c.dirty = commit, nil, false
+	return nil
+}
+
+// Head returns the commit that is checked out.
+func (c *Clone) Head() string { return c.head }
+
+// Modified lists the committed files that a program has changed or removed.
+func (c *Clone) Modified(ctx context.Context) ([]string, error) {
+	list, err := c.git(ctx, nil, "diff", "--name-only", "-z", "--ignore-submodules=all", "HEAD")
+	return split(list), err
+}
+
+// Commit commits the files that were written, if any, and returns the commit's tree.
+func (c *Clone) Commit(ctx context.Context, message string) (tree string, err error) {
+	if c.written != nil {
+		if _, err := c.git(ctx, []byte(strings.Join(c.written, "\x00")+"\x00"), "update-index", "--add", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	if tree, err = c.line(ctx, nil, "write-tree"); err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", tree}
+	if c.head != "" {
+		args = append(args, "-p", c.head)
+	}
+	commit, err := c.line(ctx, []byte(message), args...)
+	if err == nil {
+		_, err = c.git(ctx, nil, "update-ref", "HEAD", commit)
+	}
+	if err == nil {
+		c.head, c.written = commit, nil
+	}
+	return tree, err
+}
+
+// Save packs the commits since a history's head, and adds the pack to it under the key that store returns.
+func (c *Clone) Save(ctx context.Context, h *History, store func(pack []byte) (string, error)) error {
+	if c.head == h.Head {
+		return nil
+	}
+	revisions := c.head + "\n"
+	if h.Head != "" {
+		revisions += "^" + h.Head + "\n"
+	}
+	pack, err := c.git(ctx, []byte(revisions), "pack-objects", "--quiet", "--revs", "--stdout")
+	if err != nil {
+		return err
+	}
+	key, err := store([]byte(pack))
+	if err == nil {
+		h.Head, h.Packs, c.loaded[key] = c.head, append(slices.Clip(h.Packs), key), true
+	}
+	return err
+}
+
+// Diff returns the patch from a commit to the head.
+func (c *Clone) Diff(ctx context.Context, from string) (string, error) {
+	return c.git(ctx, nil, "diff-tree", "-p", "--text", "--ignore-submodules=all", from, c.head)
+}
+
+// Export makes a fresh repository of a history in a folder that does not exist, with a tag if one is named.
+// The folder appears whole or not at all.
+func Export(ctx context.Context, dir, scratch string, h History, tag string, load func(key string) ([]byte, error)) error {
+	c, err := Create(ctx, scratch, h)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err = c.Restore(ctx, h, load); err == nil && tag != "" {
+		_, err = c.git(ctx, nil, "tag", "--annotate", "--message", "Approved by Belay: see DELIVERY.md", tag, h.Head)
+	}
+	if c.Close(); err != nil {
+		return err
+	}
+	return os.Rename(scratch, dir)
+}

@@ -1,0 +1,89 @@
+package language
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/proc"
+	"belay/internal/workspace"
+)
+
+// Tool is a program that a language needs.
+type Tool struct {
+	Program string
+	// Home holds the arguments that make it print the folder it is installed in. That sees through a version manager's shim.
+	Home     []string
+	Optional bool
+}
+
+// Toolchains returns the folders in which the language's tools are installed, each with a bin folder.
+func (l Language) Toolchains(ctx context.Context) ([]string, error) {
+	var folders []string
+	for _, tool := range l.Tools {
+		found, err := tool.folders(ctx)
+		if err != nil && !tool.Optional {
+			return nil, fmt.Errorf("a ticket in %s needs %s on the worker's PATH: %w", l.Name, tool.Program, err)
+		}
+		folders = append(folders, found...)
+	}
+	// A system folder goes last, so that its programs do not hide a toolchain's.
+	var own, system []string
+	for _, folder := range folders {
+		if folder == "/usr" || folder == "/usr/local" {
+			system = append(system, folder)
+		} else if !slices.Contains(own, folder) {
+			own = append(own, folder)
+		}
+	}
+	return append(own, system...), nil
+}
+
+func (t Tool) folders(ctx context.Context) ([]string, error) {
+	program, err := proc.Find(t.Program)
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	folder := filepath.Dir(filepath.Dir(program))
+	if t.Home != nil {
+		if folder, err = printed(ctx, append([]string{t.Program}, t.Home...)); err != nil {
+			return nil, err
+		}
+	}
+	if personal(folder) {
+		return nil, fmt.Errorf("it is installed straight in %s, which the sandbox must not show: install it in a folder of its own", folder)
+	}
+	// A conda package finds its libraries at the top of its environment.
+	for above := filepath.Dir(folder); !personal(above); above = filepath.Dir(above) {
+		if _, err := os.Stat(filepath.Join(folder, "conda-meta")); err == nil {
+			break
+		}
+		if _, err := os.Stat(filepath.Join(above, "conda-meta")); err == nil {
+			return []string{folder, above}, nil
+		}
+	}
+	return []string{folder}, nil
+}
+
+// personal reports whether a folder holds the user's own files as well as programs.
+func personal(folder string) bool {
+	home, _ := os.UserHomeDir()
+	_, holdsHome := workspace.Inside(folder, home)
+	return folder == filepath.Dir(folder) || holdsHome || folder == filepath.Join(home, ".local") || folder == filepath.Join(home, ".cargo")
+}
+
+// printed runs one of the user's own programs, away from any project whose settings could change the answer.
+func printed(ctx context.Context, args []string) (string, error) {
+	var out, complaint strings.Builder
+	status, err := proc.Exec(ctx, proc.Command{Args: args, Dir: string(filepath.Separator), Env: os.Environ(), Stdout: &out, Stderr: &complaint})
+	if err == nil && status != 0 {
+		err = fmt.Errorf("%s failed: %s", args[0], strings.TrimSpace(complaint.String()))
+	}
+	return strings.TrimSpace(out.String()), err
+}

@@ -1,0 +1,89 @@
+package language
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// Registries returns the variables that lead the language's installer to the user's registries,
+// with every credential taken out, and the certificate files that they name.
+func (l Language) Registries(ctx context.Context) (env map[string]string, files []string) {
+	env = map[string]string{}
+	for _, name := range strings.Fields(`HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy
+		SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS CARGO_HTTP_CAINFO GIT_SSL_CAINFO`) {
+		env[name] = os.Getenv(name)
+	}
+	for name, ask := range l.Addresses {
+		if env[name] = os.Getenv(name); env[name] == "" {
+			env[name], _ = printed(ctx, ask) // it fails if there is no such setting
+		}
+	}
+	home, _ := os.UserHomeDir()
+	if strings.Contains(l.Install, "BELAY_CARGO_CONFIG") {
+		env["BELAY_CARGO_CONFIG"] = cargoSources(filepath.Join(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), "config.toml"))
+	}
+	if strings.Contains(l.Install, "BELAY_MAVEN_SETTINGS") {
+		env["BELAY_MAVEN_SETTINGS"] = mavenMirrors(filepath.Join(home, ".m2", "settings.xml"))
+	}
+	userinfo := regexp.MustCompile(`(^|://)[^/\s<>]*@`)
+	for name, value := range env {
+		switch _, err := os.Stat(value); {
+		case value == "" || value == "null":
+			delete(env, name)
+		case err == nil && filepath.IsAbs(value):
+			files = append(files, value)
+		default:
+			env[name] = userinfo.ReplaceAllString(value, "$1")
+		}
+	}
+	slices.Sort(files)
+	return env, slices.Compact(files)
+}
+
+// cargoSources keeps only the addresses of a Cargo configuration.
+func cargoSources(file string) string {
+	var config struct {
+		Source map[string]struct {
+			Registry    string `toml:"registry,omitempty"`
+			ReplaceWith string `toml:"replace-with,omitempty"`
+		} `toml:"source"`
+		Registries map[string]struct {
+			Index string `toml:"index"`
+		} `toml:"registries"`
+	}
+	_, _ = toml.DecodeFile(file, &config) // most users have none
+	text, _ := toml.Marshal(config)       // it holds only strings
+	return string(text)
+}
+
+// mavenMirrors keeps the mirrors of Maven's settings, and those logins whose password comes from a variable.
+func mavenMirrors(file string) string {
+	type server struct {
+		ID       string `xml:"id"`
+		Username string `xml:"username"`
+		Password string `xml:"password"`
+	}
+	var settings struct {
+		XMLName xml.Name `xml:"settings"`
+		Mirrors []struct {
+			ID       string `xml:"id"`
+			MirrorOf string `xml:"mirrorOf"`
+			URL      string `xml:"url"`
+		} `xml:"mirrors>mirror"`
+		Servers []server `xml:"servers>server"`
+	}
+	data, _ := os.ReadFile(file) // most users have none
+	_ = xml.Unmarshal(data, &settings)
+	variable := regexp.MustCompile(`^\$\{env\.\w+\}$`)
+	settings.Servers = slices.DeleteFunc(settings.Servers, func(s server) bool { return !variable.MatchString(s.Password) })
+	text, _ := xml.Marshal(settings) // it holds only strings
+	return string(text)
+}

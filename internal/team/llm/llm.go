@@ -1,0 +1,160 @@
+// Package llm asks a language model for a file or for a checked JSON value, within a budget of tokens.
+// It speaks to each provider's one endpoint itself: their SDKs would add to the start-up of every command.
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"belay/internal/rule"
+)
+
+// bytesPerToken is a cautious estimate, for source code.
+const bytesPerToken = 3
+
+// maxReply is the most tokens that a reply is ever given.
+const maxReply = 32_000
+
+// Settings choose a model. Nothing is read from the environment.
+type Settings struct {
+	Provider, Model, URL, Key string
+	// Context is the model's window in tokens. Zero is the provider's default.
+	Context int
+}
+
+// Message is one turn. Its role is user or assistant.
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// Usage counts calls and their tokens.
+type Usage struct{ Calls, Input, Output int }
+
+// Client talks to one model.
+type Client struct {
+	Settings
+	provider provider
+	http     *http.Client
+	// pause is the first wait before a request is sent again.
+	pause time.Duration
+}
+
+// request is one call, before a provider shapes it.
+type request struct {
+	system      string
+	messages    []Message
+	schema      *jsonschema.Schema
+	limit       int
+	temperature float64
+	// oldLimit names the limit as older servers know it.
+	oldLimit bool
+}
+
+type reply struct {
+	text, refusal string
+	cut           bool
+	input, output int
+}
+
+// New checks the settings. It connects to nothing.
+func New(s Settings) (*Client, error) {
+	p, known := providers()[s.Provider]
+	if !known {
+		return nil, fmt.Errorf("LLM_PROVIDER: %w", rule.Unknown("provider", s.Provider, Providers()))
+	}
+	if p.keyVariable != "" && s.Key == "" {
+		return nil, fmt.Errorf("LLM_PROVIDER is %s, and %s is not set: set it to your key, or to any word for a server that needs none", s.Provider, p.keyVariable)
+	}
+	address := cmp.Or(s.URL, p.url)
+	if s.Provider == "ollama" {
+		address = ollamaURL(address)
+	}
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%s is not a URL: write it like %s", p.urlVariable, p.url)
+	}
+	s.URL, s.Context = strings.TrimRight(address, "/"), cmp.Or(s.Context, p.context)
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // a redirect would carry the key along
+	return &Client{Settings: s, provider: p, http: &http.Client{CheckRedirect: stay}, pause: 500 * time.Millisecond}, nil
+}
+
+// ollamaURL reads OLLAMA_HOST as Ollama does: the scheme, the host and the port may each be left out.
+func ollamaURL(address string) string {
+	if strings.Contains(address, "://") {
+		return address
+	}
+	hostPort, rest, _ := strings.Cut(address, "/")
+	host, port, err := net.SplitHostPort(hostPort)
+	if err != nil {
+		host, port = strings.Trim(hostPort, "[]"), "11434"
+	}
+	return "http://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port) + "/" + rest
+}
+
+func (c *Client) replyLimit() int { return min(c.Context/2, maxReply) }
+
+// Room is how many bytes a prompt may hold, and leave space for the longest reply.
+func (c *Client) Room() int { return (c.Context - c.replyLimit()) * bytesPerToken }
+
+// Session is a Client with one ticket's budget.
+type Session struct {
+	*Client
+	// Budget is the most tokens, in and out, and Spent those used so far.
+	Budget, Spent int
+	// Retries is how often an unusable reply is asked for again.
+	Retries int
+	// Used is told of every call, and Log of every wait and retry.
+	Used func(Usage)
+	Log  func(format string, args ...any)
+}
+
+// ErrBudget ends a ticket that has spent its tokens.
+var ErrBudget = errors.New("the ticket has spent its token budget")
+
+// complete returns one whole reply. One that is cut off is asked for again with twice the room, and never returned.
+func (s *Session) complete(ctx context.Context, r request) (string, error) {
+	size := len(r.system)
+	for _, m := range r.messages {
+		size += len(m.Content)
+	}
+	for _, limit := range []int{s.replyLimit() / 2, s.replyLimit()} {
+		if r.limit = min(limit, s.Budget-s.Spent-size/bytesPerToken); r.limit <= 0 {
+			return "", fmt.Errorf("%w (%d of %d used): raise BELAY_TOKEN_BUDGET, or split the ticket", ErrBudget, s.Spent, s.Budget)
+		}
+		answer, err := s.send(ctx, r)
+		if err != nil {
+			return "", err
+		}
+		// A server that counts nothing must not escape the budget.
+		used := Usage{1, cmp.Or(answer.input, size/bytesPerToken), cmp.Or(answer.output, len(answer.text)/bytesPerToken)}
+		s.Spent += used.Input + used.Output
+		s.Used(used)
+		switch {
+		case answer.refusal != "":
+			return "", fmt.Errorf("the model declined (%s): reword the ticket, or choose another model", answer.refusal)
+		case !answer.cut:
+			return withoutThoughts(answer.text), nil
+		}
+		s.Log("The model's reply was cut off at %d tokens", r.limit)
+	}
+	return "", errCut
+}
+
+var errCut = errors.New("the reply was too long, and was cut off: write something shorter, and do not repeat yourself")
+
+// withoutThoughts drops the reasoning that some servers leave at the start of a reply.
+func withoutThoughts(text string) string {
+	if _, rest, closed := strings.Cut(text, "</think>"); closed && strings.HasPrefix(strings.TrimSpace(text), "<think>") {
+		return rest
+	}
+	return text
+}

@@ -1,0 +1,148 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+)
+
+// provider is one API's addresses and shapes.
+type provider struct {
+	url, chatPath string
+	// The variables are named in errors.
+	urlVariable, keyVariable, modelVariable string
+	context                                 int
+	authorize                               func(h http.Header, key string)
+	encode                                  func(*Client, request) map[string]any
+	decode                                  func([]byte) (reply, error)
+}
+
+// Providers lists the values of LLM_PROVIDER.
+func Providers() []string { return []string{"ollama", "openai", "anthropic"} }
+
+func providers() map[string]provider {
+	return map[string]provider{
+		"ollama": {
+			url: "http://127.0.0.1:11434", chatPath: "/api/chat", urlVariable: "OLLAMA_HOST", modelVariable: "OLLAMA_MODEL", context: 16_384,
+			authorize: func(http.Header, string) {}, encode: encodeOllama, decode: decodeOllama,
+		},
+		"openai": {
+			url: "https://api.openai.com/v1", chatPath: "/chat/completions", context: 128_000,
+			urlVariable: "OPENAI_BASE_URL", keyVariable: "OPENAI_API_KEY", modelVariable: "OPENAI_MODEL",
+			authorize: func(h http.Header, key string) { h.Set("Authorization", "Bearer "+key) },
+			encode:    encodeOpenAI, decode: decodeOpenAI,
+		},
+		"anthropic": {
+			url: "https://api.anthropic.com", chatPath: "/v1/messages", context: 128_000,
+			urlVariable: "ANTHROPIC_BASE_URL", keyVariable: "ANTHROPIC_API_KEY", modelVariable: "ANTHROPIC_MODEL",
+			authorize: func(h http.Header, key string) { h.Set("X-Api-Key", key); h.Set("Anthropic-Version", "2023-06-01") },
+			encode:    encodeAnthropic, decode: decodeAnthropic,
+		},
+	}
+}
+
+var errNoMessage = errors.New("it holds no message")
+
+func (r request) withSystem() []Message { return append([]Message{{"system", r.system}}, r.messages...) }
+
+// encodeOllama switches truncation off: by default Ollama drops the start of a long prompt in silence.
+func encodeOllama(c *Client, r request) map[string]any {
+	body := map[string]any{
+		"model": c.Model, "messages": r.withSystem(), "stream": false, "truncate": false, "shift": false,
+		"options": map[string]any{"num_ctx": c.Context, "num_predict": r.limit, "temperature": r.temperature},
+	}
+	if r.schema != nil {
+		body["format"] = bounded(r.schema)
+	}
+	return body
+}
+
+func decodeOllama(data []byte) (reply, error) {
+	var body struct {
+		Message *Message
+		Done    bool
+		Reason  string `json:"done_reason"`
+		Input   int    `json:"prompt_eval_count"`
+		Output  int    `json:"eval_count"`
+	}
+	if err := json.Unmarshal(data, &body); err != nil || body.Message == nil {
+		return reply{}, cmp.Or(err, errNoMessage)
+	}
+	// Ollama gives up on a model that repeats one token, and then never says done.
+	return reply{text: body.Message.Content, cut: body.Reason == "length" || !body.Done, input: body.Input, output: body.Output}, nil
+}
+
+// encodeOpenAI sets no temperature, which reasoning models refuse.
+func encodeOpenAI(c *Client, r request) map[string]any {
+	body := map[string]any{"model": c.Model, "messages": r.withSystem()}
+	if r.oldLimit {
+		body["max_tokens"] = r.limit
+	} else {
+		body["max_completion_tokens"] = r.limit
+	}
+	if r.schema != nil {
+		body["response_format"] = map[string]any{"type": "json_schema", "json_schema": map[string]any{"name": "answer", "strict": true, "schema": r.schema}}
+	}
+	return body
+}
+
+func decodeOpenAI(data []byte) (reply, error) {
+	var body struct {
+		Choices []struct {
+			Message struct{ Content, Refusal string }
+			Reason  string `json:"finish_reason"`
+		}
+		Usage struct {
+			Input  int `json:"prompt_tokens"`
+			Output int `json:"completion_tokens"`
+		}
+	}
+	if err := json.Unmarshal(data, &body); err != nil || len(body.Choices) == 0 {
+		return reply{}, cmp.Or(err, errNoMessage)
+	}
+	choice := body.Choices[0]
+	if choice.Reason == "content_filter" {
+		choice.Message.Refusal = "a content filter stopped it"
+	}
+	return reply{choice.Message.Content, choice.Message.Refusal, choice.Reason == "length", body.Usage.Input, body.Usage.Output}, nil
+}
+
+func encodeAnthropic(c *Client, r request) map[string]any {
+	body := map[string]any{"model": c.Model, "system": r.system, "messages": r.messages, "max_tokens": r.limit}
+	if r.schema != nil {
+		body["output_config"] = map[string]any{"format": map[string]any{"type": "json_schema", "schema": r.schema}}
+	}
+	return body
+}
+
+func decodeAnthropic(data []byte) (reply, error) {
+	var body struct {
+		Content []struct{ Type, Text string }
+		Reason  string `json:"stop_reason"`
+		Usage   struct {
+			Input   int `json:"input_tokens"`
+			Written int `json:"cache_creation_input_tokens"`
+			Read    int `json:"cache_read_input_tokens"`
+			Output  int `json:"output_tokens"`
+		}
+	}
+	if err := json.Unmarshal(data, &body); err != nil || body.Reason == "" {
+		return reply{}, cmp.Or(err, errNoMessage)
+	}
+	var text strings.Builder
+	for _, block := range body.Content {
+		if block.Type == "text" {
+			text.WriteString(block.Text)
+		}
+	}
+	answer := reply{
+		text: text.String(), cut: body.Reason == "max_tokens" || body.Reason == "model_context_window_exceeded",
+		input: body.Usage.Input + body.Usage.Written + body.Usage.Read, output: body.Usage.Output,
+	}
+	if body.Reason == "refusal" {
+		answer.refusal = "it refused"
+	}
+	return answer, nil
+}

@@ -1,0 +1,180 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"belay/internal/guard"
+)
+
+const (
+	// attempts is how often a request is sent to a server that is busy or failing, and dials to one that is not there.
+	attempts = 7
+	dials    = 3
+	maxBody  = 8 << 20
+)
+
+// fault is a request that failed. Its status is 0 if no answer came.
+type fault struct {
+	status int
+	reason string
+	// after is the wait that the server asked for.
+	after time.Duration
+	// absent says that no connection could be made.
+	absent bool
+}
+
+func (f *fault) mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(f.reason), word) })
+}
+
+func (f *fault) passing() bool {
+	return f.status == 0 || f.status == http.StatusRequestTimeout || f.status == http.StatusTooManyRequests && !f.mentions("quota") ||
+		f.status >= http.StatusInternalServerError && !f.mentions("context length", "context size")
+}
+
+// send makes one call, waiting out failures that may pass.
+func (s *Session) send(ctx context.Context, r request) (reply, error) {
+	for attempt := 1; ; attempt++ {
+		body, err := json.Marshal(s.provider.encode(s.Client, r))
+		if err != nil {
+			return reply{}, err
+		}
+		data, f := s.do(ctx, http.MethodPost, s.provider.chatPath, body)
+		switch {
+		case ctx.Err() != nil:
+			return reply{}, context.Cause(ctx)
+		case f == nil:
+			answer, err := s.provider.decode(data)
+			if err != nil {
+				return reply{}, fmt.Errorf("the answer from %s is not one of the %s API (%w): check %s", s.Address(), s.Provider, err, s.provider.urlVariable)
+			}
+			return answer, nil
+		case f.status/100 == 4 && r.schema != nil && f.mentions("response_format", "json_schema", "output_config", "output format"):
+			r.schema = nil // the prompt describes it too, and the reply is still checked
+			continue
+		case f.status/100 == 4 && !r.oldLimit && f.mentions("max_completion_tokens"):
+			r.oldLimit = true
+			continue
+		case !f.passing() || attempt >= attempts || f.absent && attempt >= dials:
+			return reply{}, s.explain(f)
+		}
+		wait := s.pause << (attempt - 1)
+		wait = max(f.after, wait+rand.N(wait/4+1))
+		if deadline, ok := ctx.Deadline(); ok && f.after > time.Until(deadline) {
+			return reply{}, fmt.Errorf("%s asks for a wait of %s, which is past the ticket's time budget: submit it again later", s.Address(), f.after)
+		}
+		s.Log("The model's server failed (%s); trying again in %s", f.reason, wait.Round(100*time.Millisecond))
+		select {
+		case <-ctx.Done():
+			return reply{}, context.Cause(ctx)
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (c *Client) do(ctx context.Context, method, path string, body []byte) ([]byte, *fault) {
+	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, &fault{reason: err.Error(), absent: true}
+	}
+	req.Header.Set("Content-Type", "application/json")
+	c.provider.authorize(req.Header, c.Key)
+	response, err := c.http.Do(req)
+	if err != nil {
+		op, ok := errors.AsType[*net.OpError](err)
+		return nil, &fault{reason: c.quotable(cmp.Or(errors.Unwrap(err), err).Error()), absent: ok && op.Op == "dial"}
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if err != nil {
+		return nil, &fault{reason: c.quotable(err.Error())}
+	}
+	if response.StatusCode == http.StatusOK {
+		return data, nil
+	}
+	reason := strings.TrimSuffix(response.Status+": "+reasonIn(data), ": ")
+	return nil, &fault{status: response.StatusCode, reason: c.quotable(reason), after: retryAfter(response.Header.Get("Retry-After"))}
+}
+
+func (c *Client) quotable(text string) string {
+	const shortestKey = 8 // a shorter one is a placeholder, and would match ordinary words
+	if len(c.Key) >= shortestKey {
+		text = strings.ReplaceAll(text, c.Key, guard.Redacted)
+	}
+	return guard.Cut(guard.Line(text), 400)
+}
+
+// reasonIn reads an error's body, which is {"error": "..."} or {"error": {"message": "..."}}.
+func reasonIn(data []byte) string {
+	var flat struct{ Error string }
+	var nested struct{ Error struct{ Message string } }
+	_, _ = json.Unmarshal(data, &flat), json.Unmarshal(data, &nested) // at most one fits
+	return cmp.Or(flat.Error, nested.Error.Message, strings.TrimSpace(string(data)))
+}
+
+func retryAfter(value string) time.Duration {
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
+		return time.Duration(min(seconds, 1e6) * float64(time.Second))
+	}
+	if when, err := http.ParseTime(value); err == nil {
+		return time.Until(when)
+	}
+	return 0
+}
+
+// Address is the server's URL, without a password.
+func (c *Client) Address() string {
+	u, _ := url.Parse(c.URL) // New accepted it
+	return u.Redacted()
+}
+
+func (c *Client) explain(f *fault) error {
+	p, remedy := c.provider, "try again later"
+	switch {
+	case f.status == 0 && c.Provider == "ollama":
+		return fmt.Errorf("cannot reach Ollama at %s (%s): start it with `ollama serve`, or set OLLAMA_HOST", c.Address(), f.reason)
+	case f.status == 0:
+		return fmt.Errorf("cannot reach %s (%s): check %s and the network", c.Address(), f.reason, p.urlVariable)
+	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
+		remedy = "check " + cmp.Or(p.keyVariable, p.urlVariable)
+	case f.status == http.StatusNotFound && c.Provider == "ollama" && f.mentions("model"):
+		remedy = fmt.Sprintf("run `ollama pull %s`, or set OLLAMA_MODEL", c.Model)
+	case f.mentions("context", "too long"):
+		remedy = fmt.Sprintf("set BELAY_CONTEXT_TOKENS, now %d, to what %s can hold", c.Context, c.Model)
+	case f.mentions("quota", "credit"):
+		remedy = "check the account's plan and credit"
+	case !f.passing():
+		remedy = fmt.Sprintf("check %s, now %q, and %s", p.modelVariable, c.Model, p.urlVariable)
+	}
+	return fmt.Errorf("%s answered %s: %s", c.Address(), f.reason, remedy)
+}
+
+// Check asks whether the server is there, takes the key and has the model. It spends no tokens.
+func (c *Client) Check(ctx context.Context) error {
+	method, path, body := http.MethodGet, "/models", []byte(nil) // compatible servers have no route for one model
+	switch c.Provider {
+	case "ollama":
+		method, path = http.MethodPost, "/api/show"
+		body, _ = json.Marshal(map[string]string{"model": c.Model}) // strings always encode
+	case "anthropic":
+		path = "/v1/models/" + url.PathEscape(c.Model)
+	}
+	if _, f := c.do(ctx, method, path, body); f != nil {
+		return c.explain(f)
+	}
+	return nil
+}

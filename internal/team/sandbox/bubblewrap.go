@@ -1,0 +1,59 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// system lists what programs need of the host. Of /etc, it names only what holds no credential.
+func system(network bool) []string {
+	paths := strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/ld.so.* /etc/localtime /etc/os-release
+		/etc/passwd /etc/group /etc/nsswitch.conf /etc/hosts /etc/services /etc/protocols /etc/mime.types /etc/java* /etc/.java
+		/etc/maven/m2.conf /etc/maven/logging /etc/m2.conf /etc/python3* /etc/perl /etc/crypto-policies
+		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/pki/ca-trust /etc/pki/java /etc/pki/tls/certs`)
+	if network {
+		paths = append(paths, "/etc/resolv.conf")
+	}
+	return paths
+}
+
+// isolation returns the command that starts an empty, read-only system.
+func isolation(network bool) []string {
+	args := []string{"bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"}
+	if network {
+		args = append(args, "--share-net")
+	}
+	for _, pattern := range system(network) {
+		paths, _ := filepath.Glob(pattern) // the patterns are valid
+		for _, path := range paths {
+			if target, err := os.Readlink(path); err == nil && filepath.Dir(path) == "/" {
+				args = append(args, "--symlink", target, path)
+			} else {
+				args = append(args, "--ro-bind-try", path, path)
+			}
+		}
+	}
+	return args
+}
+
+func bubblewrap(j Job) []string {
+	args := isolation(j.Install)
+	for _, m := range j.mounts() {
+		args = append(args, map[bool]string{true: "--bind", false: "--ro-bind"}[m.writable], m.host, m.inside)
+		if m.inside == "/tmp" { // on disk, where it cannot get round the limit on memory
+			args = append(args, "--bind", m.host, "/dev/shm")
+		}
+	}
+	for _, path := range slices.Concat(j.Toolchains, j.Files) {
+		if !inSystem(path) {
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	return append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/belay/work", "--")
+}
+
+func inSystem(path string) bool {
+	return path == "/" || slices.ContainsFunc(system(false), func(dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") })
+}

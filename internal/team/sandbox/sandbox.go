@@ -1,0 +1,220 @@
+// Package sandbox runs code that nobody has read, with nothing of the user's within its reach.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/internal/guard"
+	"belay/internal/proc"
+)
+
+// The kinds of sandbox.
+const (
+	Auto       = "auto"
+	Bubblewrap = "bubblewrap"
+	Podman     = "podman"
+	Docker     = "docker"
+	// None runs code as the user, with only the limits and a bare environment.
+	None = "none"
+)
+
+// Limits that no setting changes.
+const (
+	// MaxOutput is the most bytes that a job may print.
+	MaxOutput    = 16 << 20
+	MaxProcesses = 512
+	// MaxFile is the size in bytes of the largest file that it may write.
+	MaxFile int64 = 2 << 30
+)
+
+const (
+	systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	probeLimit = 20 * time.Second
+)
+
+// Sandbox runs jobs.
+type Sandbox struct {
+	Kind string
+	// Time and Memory, in bytes, limit each job.
+	Time   time.Duration
+	Memory int64
+}
+
+// Job is one shell script, run in Work.
+//
+// A job that installs has the network and may write to Work and Deps. Any other has no network and may write to
+// Work, Cache and Reports. So nothing that the project's code leaves in a cache is ever run with the network.
+// The script finds the folders in BELAY_DEPS, BELAY_CACHE and BELAY_REPORTS.
+type Job struct {
+	Script  string
+	Install bool
+	// Work is a git work tree, and Own an empty folder, or one that earlier jobs on that tree used.
+	Work, Own string
+	Env       map[string]string
+	// Secret lists the variables of Env whose values are masked in the output.
+	Secret []string
+	// Toolchains are folders with a bin folder, and Files further paths. Both are read-only.
+	Toolchains, Files []string
+	// Image is what a container runs, in place of the toolchains.
+	Image string
+}
+
+// Deps is the folder that installing fills.
+func (j Job) Deps() string { return filepath.Join(j.Own, "deps") }
+
+// Reports is the folder for a job's reports. It is emptied before each.
+func (j Job) Reports() string { return filepath.Join(j.Own, "reports") }
+
+// Result is what a job printed, cleaned and masked, and how it ended.
+type Result struct {
+	Output string
+	Status int
+	// Limit says which limit stopped the job, if one did.
+	Limit string
+}
+
+// OK reports whether the job succeeded.
+func (r Result) OK() bool { return r.Status == 0 && r.Limit == "" }
+
+// exceeded is the cause with which a limit stops a job.
+type exceeded string
+
+func (e exceeded) Error() string { return string(e) }
+
+// mount is a folder of the host, and where a job sees it.
+type mount struct {
+	variable, host, inside string
+	writable               bool
+}
+
+func (j Job) mounts() []mount {
+	mounts := []mount{
+		{"BELAY_WORK", j.Work, "/belay/work", true},
+		{"", filepath.Join(j.Work, ".git"), "/belay/work/.git", false},
+		{"BELAY_DEPS", j.Deps(), "/belay/deps", j.Install},
+		{"TMPDIR", filepath.Join(j.Own, "tmp"), "/tmp", true},
+	}
+	if j.Install {
+		return mounts
+	}
+	return append(mounts, mount{"BELAY_CACHE", filepath.Join(j.Own, "cache"), "/belay/cache", true}, mount{"BELAY_REPORTS", j.Reports(), "/belay/reports", true})
+}
+
+// prepare makes a job's folders, and returns its environment.
+func (s *Sandbox) prepare(j Job) (map[string]string, error) {
+	env := map[string]string{"LANG": "C.UTF-8", "CI": "true", "NO_COLOR": "1"}
+	for _, m := range j.mounts() {
+		if m.variable == "TMPDIR" || m.variable == "BELAY_REPORTS" {
+			if err := Remove(m.host); err != nil {
+				return nil, err
+			}
+		}
+		if err := os.MkdirAll(m.host, 0o700); err != nil {
+			return nil, err
+		}
+		if env[m.variable] = m.inside; s.Kind == None {
+			env[m.variable] = m.host
+		}
+	}
+	delete(env, "")
+	env["HOME"] = env["TMPDIR"]
+	if s.UsesHost() {
+		var path []string
+		for _, dir := range j.Toolchains {
+			path = append(path, filepath.Join(dir, "bin"))
+		}
+		if s.Kind == None {
+			path = append(path, os.Getenv("PATH"))
+		}
+		env["PATH"] = strings.Join(append(path, systemPath), ":")
+	}
+	maps.Copy(env, j.Env)
+	return env, nil
+}
+
+// UsesHost reports whether jobs use this machine's toolchains, and not an image's.
+func (s *Sandbox) UsesHost() bool { return s.Kind == Bubblewrap || s.Kind == None }
+
+// Run runs a job. A job that fails or passes a limit is a Result, and no error.
+func (s *Sandbox) Run(ctx context.Context, j Job) (Result, error) {
+	env, err := s.prepare(j)
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Time, exceeded(fmt.Sprintf("it ran for longer than the limit of %s (BELAY_RUN_TIMEOUT)", s.Time)))
+	defer cancel()
+	out := &output{stop: stop}
+	script := fmt.Sprintf("ulimit -f %d\n%s", MaxFile/512, j.Script)
+	cmd := proc.Command{Args: []string{"/bin/sh", "-ec", script}, Dir: j.Work, Env: environ(env), Stdout: out, Stderr: out}
+	switch s.Kind {
+	case Bubblewrap:
+		cmd.Args = append(bubblewrap(j), cmd.Args...)
+	case Podman, Docker:
+		remove, err := s.contain(&cmd, j, env)
+		if err != nil {
+			return Result{}, err
+		}
+		defer remove(ctx)
+	}
+	if s.UsesHost() {
+		cmd.Started = func(pid int) { go s.watch(ctx, pid, stop) }
+	}
+	status, err := proc.Exec(ctx, cmd)
+	text := out.text.String()
+	for _, name := range j.Secret {
+		if value := env[name]; value != "" {
+			text = strings.ReplaceAll(text, value, guard.Redacted)
+		}
+	}
+	result := Result{Output: guard.Text(strings.ToValidUTF8(text, "?")), Status: status}
+	if limit, ok := errors.AsType[exceeded](err); ok {
+		result.Limit, err = string(limit), nil
+	}
+	return result, err
+}
+
+func environ(env map[string]string) []string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}
+
+// output stops the job that prints more than MaxOutput.
+type output struct {
+	text strings.Builder
+	stop context.CancelCauseFunc
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.text.Len()+len(p) > MaxOutput {
+		o.stop(exceeded(fmt.Sprintf("it printed more than the limit of %d MiB", MaxOutput>>20)))
+		return len(p), nil
+	}
+	return o.text.Write(p)
+}
+
+// Remove deletes a folder that a job wrote to, whatever modes it left there.
+func Remove(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, d os.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(name, 0o700) // RemoveAll reports what is still in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
