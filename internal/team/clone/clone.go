@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"belay/internal/proc"
+	"belay/internal/tree"
 )
 
 // History is all that a repository is made from, given its packs.
@@ -88,6 +89,12 @@ func (c *Clone) line(ctx context.Context, stdin []byte, args ...string) (string,
 	return strings.TrimSpace(out), err
 }
 
+// Holds reports whether a folder is an export of a history.
+func Holds(ctx context.Context, dir string, h History) bool {
+	_, err := (&Clone{Dir: dir}).git(ctx, nil, "--git-dir=.git", "cat-file", "-e", h.Head)
+	return err == nil
+}
+
 func split(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == 0 }) }
 
 // Restore checks out a history's head, after loading the packs that the repository lacks.
@@ -145,16 +152,16 @@ func (c *Clone) Modified(ctx context.Context) ([]string, error) {
 }
 
 // Commit commits the files that were written, if any, and returns the commit's tree.
-func (c *Clone) Commit(ctx context.Context, message string) (tree string, err error) {
+func (c *Clone) Commit(ctx context.Context, message string) (id string, err error) {
 	if c.written != nil {
 		if _, err := c.git(ctx, []byte(strings.Join(c.written, "\x00")+"\x00"), "update-index", "--add", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	if tree, err = c.line(ctx, nil, "write-tree"); err != nil {
+	if id, err = c.line(ctx, nil, "write-tree"); err != nil {
 		return "", err
 	}
-	args := []string{"commit-tree", tree}
+	args := []string{"commit-tree", id}
 	if c.head != "" {
 		args = append(args, "-p", c.head)
 	}
@@ -165,7 +172,7 @@ func (c *Clone) Commit(ctx context.Context, message string) (tree string, err er
 	if err == nil {
 		c.head, c.written = commit, nil
 	}
-	return tree, err
+	return id, err
 }
 
 // Save packs the commits since a history's head, and adds the pack to it under the key that store returns.
@@ -188,24 +195,38 @@ func (c *Clone) Save(ctx context.Context, h *History, store func(pack []byte) (s
 	return err
 }
 
-// Diff returns the patch from a commit to the head.
-func (c *Clone) Diff(ctx context.Context, from string) (string, error) {
-	return c.git(ctx, nil, "diff-tree", "-p", "--text", "--ignore-submodules=all", from, c.head)
+// At returns a file's text in a commit, and nothing if it is not there.
+func (c *Clone) At(ctx context.Context, commit, name string) string {
+	if commit == "" {
+		return ""
+	}
+	text, _ := c.git(ctx, nil, "cat-file", "blob", commit+":"+name)
+	return tree.NewFile(name, []byte(text)).Text
+}
+
+// Ignored reports whether the repository asks git to leave a file out.
+func (c *Clone) Ignored(ctx context.Context, name string) bool {
+	list, _ := c.git(ctx, nil, "ls-files", "--others", "--ignored", "--exclude-standard", "--", name)
+	return list != ""
 }
 
 // Export makes a fresh repository of a history in a folder that does not exist, with a tag if one is named.
-// The folder appears whole or not at all.
+// It is built inside scratch, on the same disk, and so appears whole or not at all.
 func Export(ctx context.Context, dir, scratch string, h History, tag string, load func(key string) ([]byte, error)) error {
-	c, err := Create(ctx, scratch, h)
+	scratch, err := os.MkdirTemp(scratch, ".export-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
+	c, err := Create(ctx, filepath.Join(scratch, "repo"), h)
+	if err != nil {
+		return err
+	}
 	if err = c.Restore(ctx, h, load); err == nil && tag != "" {
 		_, err = c.git(ctx, nil, "tag", "--annotate", "--message", "Approved by Belay: see DELIVERY.md", tag, h.Head)
 	}
 	if c.Close(); err != nil {
 		return err
 	}
-	return os.Rename(scratch, dir)
+	return os.Rename(c.Dir, dir)
 }

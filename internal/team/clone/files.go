@@ -24,7 +24,7 @@ func Clean(name string) (string, error) {
 	case len(name) > longest:
 		return "", fmt.Errorf("a path is longer than %d characters", longest)
 	case cleaned == "." || !fs.ValidPath(cleaned) || strings.HasPrefix(cleaned, "~"):
-		return "", fmt.Errorf("%q is not a file inside the project: give a relative path without ..", name)
+		return "", fmt.Errorf("%q is not a file inside the project: give a relative path that does not go up", name)
 	case strings.ContainsFunc(cleaned, odd) || strings.HasSuffix(name, "/"):
 		return "", fmt.Errorf("%q is not a file's name: name one file, in plain characters", name)
 	case slices.ContainsFunc(strings.Split(cleaned, "/"), func(part string) bool { return strings.EqualFold(strings.TrimRight(part, ". "), ".git") }):
@@ -113,11 +113,16 @@ func (c *Clone) Write(name, text string) error {
 	if err := c.root.WriteFile(name, []byte(text), mode); err != nil {
 		return err
 	}
+	c.Keep(name)
+	return nil
+}
+
+// Keep adds a file that a program wrote to the next commit.
+func (c *Clone) Keep(name string) {
 	c.written = append(c.written, name)
 	if i, found := slices.BinarySearch(c.tracked, name); !found {
 		c.tracked = slices.Insert(c.tracked, i, name)
 	}
-	return nil
 }
 
 // Written lists the files that the next commit takes.

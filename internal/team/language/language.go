@@ -31,6 +31,10 @@ type Language struct {
 	Unit, Integration string
 	// Declares matches a test's declaration, with its name as the first group.
 	Declares string
+	// Parameters holds the characters that start the parameters in a test's name.
+	Parameters string
+	// Imports tells the model how a test reaches a source file: see ImportOf. Uncovered says how to get coverage where there is none.
+	Imports, Uncovered string
 
 	// Image is the container that stands in for Tools.
 	Image string
@@ -40,6 +44,8 @@ type Language struct {
 
 	// Manifests are globs of the files whose change calls for Install, and Locks the files that it writes for keeps.
 	Manifests, Locks []string
+	// Shared says that Install depends on the manifests alone, and writes nothing in the project, so that tickets can share its result.
+	Shared bool
 	// Loose maps a manifest to a pattern that matches a dependency whose version is not fixed.
 	Loose map[string]string
 	// Install, Build and each runner are shell scripts. Setup comes before the last two. Build is given the changed sources.
@@ -153,14 +159,22 @@ func (l Language) IsSource(name string) bool {
 }
 
 // TestPath fills in Unit or Integration for a source file. {dir} is its folder, {name} its name without the
-// extension, {flat} both as one word, and {test_dir} its folder with src/main changed to src/test. A tag is added to the name.
+// extension, {flat} both as one word, and {test_dir} its folder with src/main changed to src/test. 
+// The tag, which tells a new file from one that exists, ends the name.
 func TestPath(template, source, tag string) string {
 	dir, name := path.Dir(source), strings.TrimSuffix(path.Base(source), path.Ext(source))
 	flat := regexp.MustCompile(`\W`).ReplaceAllString(strings.TrimPrefix(path.Join(dir, name), "src/"), "_")
 	return path.Clean(strings.NewReplacer(
 		"{dir}", dir, "{name}", name+tag, "{flat}", flat+tag, "{test_dir}", strings.Replace(dir, "src/main/", "src/test/", 1),
-		"ntegration", "ntegration"+tag,
+		"{tag}", tag,
 	).Replace(template))
+}
+
+// ImportOf fills in Imports. {module} is the source's dotted name, and {relative} its path from the test, as compiled.
+func (l Language) ImportOf(source, test string) string {
+	stem := strings.TrimSuffix(source, path.Ext(source))
+	relative := strings.Repeat("../", strings.Count(test, "/")) + stem + strings.Replace(path.Ext(source), "ts", "js", 1)
+	return strings.NewReplacer("{module}", strings.ReplaceAll(strings.TrimPrefix(stem, "src/"), "/", "."), "{relative}", relative).Replace(l.Imports)
 }
 
 // Declared lists the names of the tests in a file's text.
@@ -176,7 +190,7 @@ func (l Language) Declared(text string) []string {
 }
 
 var assertions = sync.OnceValues(func() (any, empty *regexp.Regexp) {
-	return regexp.MustCompile(`(?i)assert|\bexpect\(|\braises\(|\w\.(?:Error|Fatal)f?\(|\.Fail|\brequire\.\w+\(|should_panic|\bfail\(`),
+	return regexp.MustCompile(`(?i)assert|\bexpect\(|\braises\(|\w\.(?:Error|Fatal)f?\(|\.Fail|\brequire\.\w+\(|should_panic|\bfail\(|\bnot ok\b`),
 		regexp.MustCompile(`(?i)^\s*(?:#[^\[]|//|/?\*|import\b|from \S+ import|use\b)|require\(|(?:assert\w*(?:\.ok)?!?|expect)[( ]\s*(?:true|1)\s*(?:[,;)]|$)|\bor true\b|\|\| *true\b`)
 })
 
@@ -191,6 +205,14 @@ func Assertions(text string) int {
 	}
 	return n
 }
+
+var skips = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:t|pytest|test|it|describe|self|unittest|mark)\.(?:skip\w*|xfail|importorskip|expectedFailure|todo|only|failing|fails)\b|\bassume(?:True|False|That)\(|` +
+		`\bx(?:it|test|describe)\(|\b(?:skip|todo): *true|#\[ignore|@(?:Disabled|Ignore)|# *skip\b|//go:build`)
+})
+
+// Skips counts the places in a test file that switch a test off, or expect it to fail.
+func Skips(text string) int { return len(skips().FindAllStringIndex(text, -1)) }
 
 // SplitInline cuts a source file where its own tests start.
 func (l Language) SplitInline(text string) (code, tests string) {

@@ -6,8 +6,10 @@
   tests: ["**/test_*.py", "**/*_test.py", "**/tests.py", "**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,tox.ini,.coveragerc}"]
   untested: ["**/{__init__,__main__,setup}.py"]
   unit: tests/test_{flat}.py
-  integration: tests/test_integration.py
+  integration: tests/test_integration{tag}.py
   declares: '(?m)^\s*(?:async )?def (test\w*)'
+  parameters: "["
+  imports: import it, as in `from {module} import ...`.
   image: docker.io/library/python:3.13
   tools:
     - {program: python3, home: [-I, -c, "import sys; print(sys.base_prefix)"]}
@@ -17,6 +19,7 @@
     PIP_TRUSTED_HOST: [python3, -I, -m, pip, config, get, global.trusted-host]
     PIP_CERT: [python3, -I, -m, pip, config, get, global.cert]
   manifests: ["requirements*.txt", pyproject.toml]
+  shared: true
   loose: {"requirements*.txt": '(?m)^[A-Za-z][\w.\[\],-]* *(?:[<>~!].*)?$'}
   # Wheels only: building a source package would run its code.
   install: |
@@ -56,8 +59,10 @@
   tests: ["**/*.{test,spec}.*", "**/{__tests__,__snapshots__,__mocks__}/**", "**/{jest,vitest}.{config,setup,workspace}.*"]
   untested: ["**/*.config.*", "**/*.d.ts", "**/.*"]
   unit: test/{flat}.test.js
-  integration: test/integration.test.js
+  integration: test/integration{tag}.test.js
   declares: '\b(?:test|it)\(\s*[''"`]([^''"`\\$%\n]+)'
+  imports: import it from '{relative}'.
+  uncovered: Add c8 to the project, or for Vitest its coverage-v8 package.
   image: docker.io/library/node:22
   tools:
     - {program: node, home: [-p, "path.dirname(path.dirname(process.execPath))"]}
@@ -110,7 +115,7 @@
   sources: [.ts, .mts, .cts, .tsx]
   markers: [tsconfig.json]
   unit: test/{flat}.test.ts
-  integration: test/integration.test.ts
+  integration: test/integration{tag}.test.ts
   build: |
     [ ! -f tsconfig.json ] || tsc --noEmit --pretty false
   build_first: true
@@ -146,8 +151,9 @@
   markers: [go.mod]
   tests: ["**/*_test.go"]
   unit: "{dir}/{name}_test.go"
-  integration: "{dir}/integration_test.go"
+  integration: "{dir}/integration{tag}_test.go"
   declares: '(?m)^func (Test\w*)\(\w+ \*testing\.T\)'
+  parameters: /
   image: docker.io/library/golang:1.26
   tools:
     - {program: go, home: [env, GOROOT]}
@@ -179,8 +185,9 @@
   untested: ["**/build.rs", "**/{benches,examples}/**"]
   inline: '(?m)^#\[cfg\(test\)\]\s*mod \w+ \{'
   unit: tests/{flat}_test.rs
-  integration: tests/integration.rs
+  integration: tests/integration{tag}.rs
   declares: '#\[(?:\w+::)?test\]\s*(?:#\[.*\]\s*)*(?:async )?fn (\w+)'
+  uncovered: Run `rustup component add llvm-tools` on the worker.
   image: docker.io/library/rust:1
   tools:
     - {program: rustc, home: [--print, sysroot]}
@@ -202,7 +209,7 @@
     - advice: "Write #[test] functions that use the crate's public items by the crate's name. Run a binary through env!(\"CARGO_BIN_EXE_<name>\")."
       script: |
         PATH="$(rustc --print target-libdir)/../bin:$PATH"
-        command -v llvm-cov >/dev/null || exec cargo test --no-fail-fast
+        llvm-cov --version 2>/dev/null | grep -q "version $(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')\." || exec cargo test --no-fail-fast
         export RUSTFLAGS="-C instrument-coverage" LLVM_PROFILE_FILE="$TMPDIR/%p-%m.profraw"
         cargo test --no-fail-fast
         programs=$(cargo test --no-run --message-format=json 2>/dev/null | sed -n 's/.*"executable":"\([^"]*\)".*/--object=\1/p')
@@ -223,13 +230,15 @@
   markers: [pom.xml]
   untested: ["**/{module,package}-info.java"]
   unit: "{test_dir}/{name}Test.java"
-  integration: "{test_dir}/IntegrationTest.java"
+  integration: "{test_dir}/Integration{tag}Test.java"
   declares: '@(?:Test|ParameterizedTest)\b[^{]*?(?:\{[^{}]*\}[^{]*?)?void (\w+)'
+  parameters: "([{"
   image: docker.io/library/maven:3-eclipse-temurin-21
   tools:
     - {program: javac}
     - {program: mvn}
-  manifests: ["**/pom.xml"]
+  manifests: ["**/pom.xml", ".mvn/**"]
+  shared: true
   loose: {"**/pom.xml": '<version>\s*(?:[\[(]|LATEST|RELEASE)'}
   # No phase of the build runs here. Surefire picks its provider only when it runs, so those are fetched by name.
   install: |

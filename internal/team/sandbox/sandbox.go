@@ -58,6 +58,8 @@ type Job struct {
 	Install bool
 	// Work is a git work tree, and Own an empty folder, or one that earlier jobs on that tree used.
 	Work, Own string
+	// Deps is the folder that installing fills.
+	Deps string
 	Env       map[string]string
 	// Secret lists the variables of Env whose values are masked in the output.
 	Secret []string
@@ -66,9 +68,6 @@ type Job struct {
 	// Image is what a container runs, in place of the toolchains.
 	Image string
 }
-
-// Deps is the folder that installing fills.
-func (j Job) Deps() string { return filepath.Join(j.Own, "deps") }
 
 // Reports is the folder for a job's reports. It is emptied before each.
 func (j Job) Reports() string { return filepath.Join(j.Own, "reports") }
@@ -99,7 +98,7 @@ func (j Job) mounts() []mount {
 	mounts := []mount{
 		{"BELAY_WORK", j.Work, "/belay/work", true},
 		{"", filepath.Join(j.Work, ".git"), "/belay/work/.git", false},
-		{"BELAY_DEPS", j.Deps(), "/belay/deps", j.Install},
+		{"BELAY_DEPS", j.Deps, "/belay/deps", j.Install},
 		{"TMPDIR", filepath.Join(j.Own, "tmp"), "/tmp", true},
 	}
 	if j.Install {

@@ -2,6 +2,7 @@
 package ticket
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,6 +55,7 @@ type Request struct {
 type Ticket struct {
 	ID     string `json:"ticket_id"`
 	Status Status `json:"status"`
+	// Request is masked, and its description cut.
 	Request
 	// OutputPath is on the machine of Worker.
 	OutputPath  string    `json:"output_path"`
@@ -76,7 +78,7 @@ type Usage struct {
 	ModelCalls   int `json:"model_calls"`
 	InputTokens  int `json:"input_tokens"`
 	OutputTokens int `json:"output_tokens"`
-	// Seconds is the time in finished steps. Waiting in the queue does not count.
+	// Seconds is the time that workers spent on it. Waiting in the queue does not count.
 	Seconds float64 `json:"seconds"`
 }
 
@@ -91,6 +93,17 @@ type Line struct {
 	Time    time.Time `json:"time"`
 	Stage   Status    `json:"stage"`
 	Message string    `json:"message"`
+}
+
+// ID is a ticket's id, as an argument.
+type ID string
+
+// Check accepts an id in either letter case.
+func (ID) Check(text string) (string, error) {
+	if text = strings.ToLower(text); len(text) != 12 || strings.Trim(text, "0123456789abcdef") != "" {
+		return "", errors.New("want the 12 hex digits that submitting the ticket returned")
+	}
+	return text, nil
 }
 
 // Tag is the git tag that marks an approved ticket.

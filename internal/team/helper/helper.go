@@ -1,0 +1,129 @@
+// Package helper offers a ticket's model the tools of other MCP servers.
+package helper
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"belay/internal/version"
+)
+
+const (
+	connectLimit = 5 * time.Second
+	callLimit    = 2 * time.Minute
+	// MaxTools is the most tools that one server may offer.
+	MaxTools = 40
+)
+
+// Server is an MCP server over streamable HTTP.
+type Server struct {
+	// Name starts the names of its tools, and Variable is the setting that holds its URL.
+	Name, Variable, URL string
+	// Allowed lists the tools to offer although they are not read-only.
+	Allowed []string
+}
+
+// Tool is one tool on offer.
+type Tool struct {
+	Name, Description string
+	// Schema is that of its arguments, as JSON.
+	Schema string
+
+	remote  string
+	session *mcp.ClientSession
+}
+
+// Set holds the tools of the servers that answered.
+type Set struct {
+	Tools    []Tool
+	sessions []*mcp.ClientSession
+}
+
+// Connect lists the servers' tools. A server that fails is logged and left out.
+func Connect(ctx context.Context, servers []Server, log func(format string, args ...any)) *Set {
+	set := &Set{}
+	for _, server := range servers {
+		if err := set.add(ctx, server, log); err != nil {
+			log("%s cannot be reached (%v): carrying on without its tools", server.Variable, err)
+		}
+	}
+	return set
+}
+
+func (s *Set) add(ctx context.Context, server Server, log func(string, ...any)) error {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	endpoint, err := url.Parse(server.URL)
+	if err != nil || endpoint.Host == "" {
+		return fmt.Errorf("it is not a URL such as %s", "http://127.0.0.1:8000/mcp")
+	}
+	if strings.Trim(endpoint.Path, "/") == "" {
+		endpoint.Path = "/mcp"
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "belay", Version: version.String()}, nil)
+	session, err := client.Connect(ctx, &mcp.StreamableClientTransport{Endpoint: endpoint.String(), MaxRetries: -1, DisableStandaloneSSE: true}, nil)
+	if err != nil {
+		return err
+	}
+	s.sessions = append(s.sessions, session)
+	var offered []Tool
+	for t, err := range session.Tools(ctx, nil) {
+		if err != nil {
+			return err
+		}
+		if (t.Annotations == nil || !t.Annotations.ReadOnlyHint) && !slices.Contains(server.Allowed, t.Name) {
+			continue
+		}
+		if len(offered) == MaxTools {
+			log("%s has more tools than the limit of %d: the rest are not offered", server.Variable, MaxTools)
+			break
+		}
+		schema, _ := json.Marshal(t.InputSchema) // it was just decoded
+		offered = append(offered, Tool{server.Name + "." + t.Name, t.Description, string(schema), t.Name, session})
+	}
+	log("Tools on offer from %s: %d", server.Variable, len(offered))
+	s.Tools = append(s.Tools, offered...)
+	return nil
+}
+
+// Call calls a tool with arguments in JSON, and returns the text of its answer.
+func (t Tool) Call(ctx context.Context, arguments string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	args := map[string]any{}
+	if err := json.Unmarshal([]byte(arguments), &args); err != nil && strings.TrimSpace(arguments) != "" {
+		return "", fmt.Errorf("the arguments are not a JSON object that fits %s", t.Schema)
+	}
+	result, err := t.session.CallTool(ctx, &mcp.CallToolParams{Name: t.remote, Arguments: args})
+	if err != nil {
+		return "", err
+	}
+	var texts []string
+	for _, block := range result.Content {
+		if text, ok := block.(*mcp.TextContent); ok {
+			texts = append(texts, text.Text)
+		}
+	}
+	if texts == nil {
+		data, _ := json.Marshal(result.StructuredContent) // it was just decoded
+		texts = []string{string(data)}
+	}
+	if result.IsError {
+		return "", fmt.Errorf("%s: %s", t.remote, strings.Join(texts, "\n"))
+	}
+	return strings.Join(texts, "\n"), nil
+}
+
+// Close ends the sessions, without waiting for a server that no longer answers.
+func (s *Set) Close() {
+	for _, session := range s.sessions {
+		go session.Close()
+	}
+}

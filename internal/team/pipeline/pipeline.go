@@ -1,0 +1,221 @@
+// Package pipeline takes a ticket from plan to delivery, one step at a time. Each step starts from a stored State
+// and the commit that it names, so any worker can run the next, and one that was interrupted can be run again.
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"belay/internal/live"
+	"belay/internal/team/clone"
+	"belay/internal/team/helper"
+	"belay/internal/team/language"
+	"belay/internal/team/llm"
+	"belay/internal/team/sandbox"
+	"belay/internal/team/store"
+	"belay/internal/team/ticket"
+	"belay/internal/workspace"
+)
+
+// MaxTries is how often one step may be interrupted. It ends a ticket that takes every worker down.
+const MaxTries = 10
+
+// Pipeline holds what a worker's tickets share.
+type Pipeline struct {
+	Store   *store.Store
+	Model   *llm.Client
+	Sandbox *sandbox.Sandbox
+	Helpers []helper.Server
+	// Workspace receives the deliveries. Scratch is this worker's own, and Shared holds installed dependencies.
+	Workspace, Scratch, Shared string
+	// Image replaces the language's container image.
+	Image string
+	// Credentials are the variables that the user passes on to installs.
+	Credentials map[string]string
+
+	Retries, TestFailures, Tokens int
+	Time                          time.Duration
+
+	hosts workspace.Memo[string, *host]
+}
+
+// Job runs the steps of one ticket on one worker. It is not safe for concurrent use.
+type Job struct {
+	*Pipeline
+	State
+	ticket ticket.Ticket
+	dir    string
+	repo   *clone.Clone
+	lang   language.Language
+	model  *llm.Session
+	logf   func(format string, args ...any)
+	// installed is the last install, which holds as long as the manifests stay the same.
+	installed install
+}
+
+// step is one unit of work, and the status under which it runs. It returns the name of the next.
+type step struct {
+	status ticket.Status
+	run    func(*Job, context.Context) (string, error)
+}
+
+// The names of the steps are stored.
+const (
+	stepStart    = "start"
+	stepPlan     = "plan"
+	stepCode     = "code"
+	stepBuild    = "build"
+	stepTests    = "write-tests"
+	stepRun      = "run-tests"
+	stepFix      = "fix"
+	stepCorrect  = "correct-test"
+	stepReview   = "review"
+	stepPolish   = "fix-findings"
+	stepHandOver = "hand-over"
+	stepDeliver  = "deliver"
+)
+
+func steps() map[string]step {
+	return map[string]step{
+		stepStart: {ticket.Pending, func(*Job, context.Context) (string, error) { return stepPlan, nil }},
+		stepPlan:  {ticket.Planning, (*Job).plan},
+		stepCode:  {ticket.Coding, (*Job).code}, stepBuild: {ticket.Coding, (*Job).build},
+		stepTests: {ticket.Testing, (*Job).writeTests}, stepRun: {ticket.Testing, (*Job).runTests},
+		stepFix: {ticket.Testing, (*Job).fix}, stepCorrect: {ticket.Testing, (*Job).correct},
+		stepReview: {ticket.Reviewing, (*Job).review}, stepPolish: {ticket.Reviewing, (*Job).polish},
+		stepHandOver: {run: (*Job).handOver}, stepDeliver: {run: (*Job).deliver},
+	}
+}
+
+// Open returns a job that works in a folder of Scratch. The caller must close it.
+func (p *Pipeline) Open(folder string) *Job { return &Job{Pipeline: p, dir: filepath.Join(p.Scratch, folder)} }
+
+// Close removes the job's folder.
+func (j *Job) Close() error {
+	if j.repo != nil {
+		j.repo.Close()
+		j.repo = nil
+	}
+	j.installed = install{}
+	return sandbox.Remove(j.dir)
+}
+
+// Step runs a ticket's next step, and returns the record to save, with a line for the log if the ticket has ended.
+// A ticket that fails is no error: Step fails only when ctx ends or the database does.
+func (j *Job) Step(ctx context.Context, r store.Record) (_ store.Record, message string, err error) {
+	j.ticket, j.State = r.Ticket, State{}
+	j.logf = func(format string, args ...any) {
+		_ = j.Store.Log(ctx, r.ID, r.Status, fmt.Sprintf(format, args...)) // saving the step notices a database that is down
+	}
+	start := time.Now()
+	next, err := j.attempt(ctx, r)
+	took := time.Since(start).Seconds()
+	j.spend(ctx, ticket.Usage{Seconds: took})
+	if ctx.Err() != nil || errors.Is(err, store.ErrDatabase) {
+		return r, "", errors.Join(context.Cause(ctx), err, j.Close())
+	}
+	if r.Status != ticket.Pending {
+		j.clock(r.Status, took)
+	}
+	if err != nil {
+		next = j.fail(err)
+	}
+	if j.Next = next; steps()[next].status != "" {
+		j.ticket.Status = steps()[next].status
+	}
+	if next == "" {
+		j.ticket.Status, message = j.outcome()
+	}
+	r.Ticket, r.Settled = j.ticket, next == stepDeliver || next == ""
+	r.State, err = json.Marshal(j.State)
+	return r, message, err
+}
+
+func (j *Job) attempt(ctx context.Context, r store.Record) (next string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			j.logf("%v\n%s", cause, debug.Stack())
+			err = errors.New("it failed on a bug in Belay: please report it, with the ticket's log")
+		}
+	}()
+	if j.State, err = Load(r); err != nil {
+		return "", err
+	}
+	current := steps()[j.Next]
+	switch {
+	case r.Tries > MaxTries:
+		return "", fmt.Errorf("its step %q was interrupted %d times: look at the workers' logs, and submit it again", j.Next, MaxTries)
+	case current.run == nil:
+		return "", fmt.Errorf("its step %q is from a later Belay: upgrade every worker, and submit it again", j.Next)
+	}
+	j.lang = language.Named(j.Language)
+	j.model = &llm.Session{
+		Client: j.Model, Budget: j.Tokens, Spent: r.Usage.InputTokens + r.Usage.OutputTokens, Retries: j.Retries, Log: j.logf,
+		Used: func(u llm.Usage) { j.spend(ctx, ticket.Usage{ModelCalls: u.Calls, InputTokens: u.Input, OutputTokens: u.Output}) },
+	}
+	if j.Next != stepStart && j.Next != stepDeliver {
+		if err := j.restore(ctx); err != nil {
+			return "", err
+		}
+	}
+	work := ctx
+	if current.status != "" { // what was done is handed over, whatever the budget
+		var cancel func()
+		work, cancel = context.WithTimeoutCause(ctx, j.Time-time.Duration(r.Usage.Seconds*float64(time.Second)),
+			fmt.Errorf("the ticket has spent its time budget of %s: raise BELAY_TIME_BUDGET, or split the ticket", j.Time))
+		defer cancel()
+	}
+	if next, err = current.run(j, work); work.Err() != nil {
+		return "", errors.Join(context.Cause(work), j.Close()) // git may have been stopped halfway
+	}
+	if j.repo != nil {
+		err = errors.Join(err, j.save(ctx))
+	}
+	return next, err
+}
+
+// spend outlasts a cancel, so that a cancelled ticket reports what it used.
+func (j *Job) spend(ctx context.Context, u ticket.Usage) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	_ = j.Store.Spend(ctx, j.ticket.ID, u) // saving the step notices a database that is down
+}
+
+func (j *Job) clock(status ticket.Status, seconds float64) {
+	stages := &j.ticket.Stages
+	if len(*stages) == 0 || (*stages)[len(*stages)-1].Name != status {
+		*stages = append(*stages, ticket.Stage{Name: status})
+	}
+	last := &(*stages)[len(*stages)-1]
+	last.Seconds = math.Round((last.Seconds+seconds)*1000) / 1000
+}
+
+// fail records why a ticket cannot go on, and returns the step that hands over what there is, if any.
+func (j *Job) fail(err error) string {
+	j.ticket.Error = live.Text(strings.TrimPrefix(j.ticket.Error+"; then "+err.Error(), "; then "), live.MaxMessage)
+	if j.Review != nil {
+		j.Review.Approved = false
+	}
+	if j.Plan == nil || j.History.Head == "" || j.Next == stepHandOver || j.Next == stepDeliver {
+		return ""
+	}
+	return stepHandOver
+}
+
+// outcome returns the status in which the ticket ends, and the last line of its log.
+func (j *Job) outcome() (ticket.Status, string) {
+	switch {
+	case j.ticket.Error != "" || j.Review == nil:
+		return ticket.Failed, "Failed: " + j.ticket.Error
+	case j.Review.Approved:
+		return ticket.Done, fmt.Sprintf("Approved with a score of %d, and delivered to %s", j.Review.Score, j.ticket.OutputPath)
+	}
+	return ticket.Rejected, fmt.Sprintf("Rejected with a score of %d. To change:\n- %s", j.Review.Score, strings.Join(j.Review.Changes, "\n- "))
+}

@@ -1,0 +1,176 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/internal/rule"
+	"belay/internal/team/llm"
+	"belay/internal/team/ticket"
+)
+
+// opinion is the model's review. It can count against a ticket, and never overrules a measurement.
+type opinion struct {
+	Summary     string   `json:"summary" jsonschema:"your verdict, in one or two sentences"`
+	Ticket      verdict  `json:"meets_ticket" jsonschema:"whether the code does all that the ticket asks"`
+	Security    verdict  `json:"security" jsonschema:"whether input is validated, errors are handled and the plan's risks are mitigated"`
+	Performance verdict  `json:"performance" jsonschema:"whether the code is free of needless work and unbounded growth"`
+	Docs        verdict  `json:"docs" jsonschema:"whether a new user could tell how to use it"`
+	Findings    []remark `json:"findings" jsonschema:"real faults that this change brings in; empty if there are none"`
+}
+
+type verdict struct {
+	Evidence string `json:"evidence" jsonschema:"what in the code shows it, in one sentence"`
+	Passed   bool   `json:"passed" jsonschema:"true if so"`
+}
+
+type remark struct {
+	File     string `json:"file" jsonschema:"the file"`
+	Problem  string `json:"problem" jsonschema:"what is wrong"`
+	Change   string `json:"change" jsonschema:"what to change"`
+	Category string `json:"category" jsonschema:"its kind"`
+	Severity string `json:"severity" jsonschema:"high or critical only if it can be exploited, or gives wrong results"`
+}
+
+func (j *Job) review(ctx context.Context) (next string, err error) {
+	if err := j.addCI(); err != nil {
+		return "", err
+	}
+	if _, err := j.commit(ctx, "Review: "+j.Request.Title, "CI comes from Belay's scaffolder, where the project has none."); err != nil {
+		return "", err
+	}
+	if len(j.Helpers) > 0 {
+		if j.Notes, err = j.explore(ctx, "review the change", j.Helpers); err != nil {
+			return "", err
+		}
+	}
+	if err := j.assess(ctx); err != nil {
+		return "", err
+	}
+	if len(j.mendable()) == 0 {
+		return stepHandOver, nil
+	}
+	return stepPolish, nil
+}
+
+// reviewed lists the files that the model wrote, the code first.
+func (j *Job) reviewed() []string {
+	return only(j.touched(), func(name string) bool {
+		return !j.lang.IsTest(name) && (slices.Contains(j.Plan.Files(), name) || j.lang.IsSource(name) || slices.Contains(j.lang.Markers, name))
+	})
+}
+
+// assess audits the head, has the model review it, and gives the verdict.
+func (j *Job) assess(ctx context.Context) error {
+	findings, unchecked, err := j.audit(ctx)
+	if err != nil {
+		return err
+	}
+	j.logf("Audit: %d new findings, %d files not checked", len(findings), len(unchecked))
+	p := j.ask().files(slices.Concat(j.sources(), j.reviewed()), "").may("Plan", j.planText()).files(j.Suite.Written, "")
+	for _, name := range j.reviewed() {
+		if old := j.repo.At(ctx, j.History.Base, name); old != "" {
+			p.may("Before the change, "+name+" read", fenced(safe(old, len(old)+1000)))
+		}
+	}
+	question, err := p.notes(j.Notes).task("review", "Review this change for security, performance and documentation. Its tests pass. Report only faults that you can point to in the files above.")
+	if err != nil {
+		return err
+	}
+	for _, name := range j.reviewed() {
+		if !strings.Contains(question.Text, "# File "+name+"\n") {
+			unchecked = append(unchecked, name+": the model's window had no room to review it")
+		}
+	}
+	question.Choices = map[string][]string{"file": j.touched(), "severity": rule.SeverityNames(), "category": {"correctness", "security", "performance", "docs"}}
+	answer, err := llm.JSON(ctx, j.model, question, func(o *opinion) error {
+		if o.Summary = brief(o.Summary, 600); o.Summary == "" {
+			return errors.New("the summary is empty")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, r := range answer.Findings {
+		f := ticket.Finding{Source: "model", Rule: r.Category, Severity: r.Severity, File: r.File, Message: brief(r.Problem, 400), Change: brief(r.Change, 400)}
+		if !slices.Contains(findings, f) {
+			findings = append(findings, f)
+		}
+	}
+	j.Review = j.decide(ctx, answer, findings, unchecked)
+	j.ticket.ReviewScore = &j.Review.Score
+	j.logf("Review: a score of %d, with %d findings. %s", j.Review.Score, len(findings), answer.Summary)
+	return nil
+}
+
+// mendable lists the files with findings that a fix may change. Tests are not among them.
+func (j *Job) mendable() []string {
+	return only(j.reviewed(), func(name string) bool {
+		return slices.ContainsFunc(j.Review.Findings, func(f ticket.Finding) bool { return f.File == name })
+	})
+}
+
+// polish makes one round of fixes for the findings. They are kept only if the tests still pass, and are then reviewed afresh.
+func (j *Job) polish(ctx context.Context) (string, error) {
+	head, before, counts := j.repo.Head(), j.State, *j.ticket.Tests
+	before.Suite.Ran = slices.Clone(j.Suite.Ran)
+	if err := j.mendFindings(ctx); err != nil || j.repo.Written() == nil {
+		return stepHandOver, err
+	}
+	if _, err := j.lockAndCommit(ctx, "Fix the review's findings", bullets(describe(j.Review.Findings))); err != nil {
+		return "", err
+	}
+	failure, err := j.compile(ctx)
+	if err == nil && failure == "" {
+		failure, err = j.test(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	if failure != "" {
+		j.logf("The review's fixes broke the build or the tests, so they are taken back")
+		counts.Runs = j.ticket.Tests.Runs
+		j.State, j.ticket.Tests = before, &counts
+		return stepHandOver, j.repo.Reset(ctx, head)
+	}
+	return stepHandOver, j.assess(ctx)
+}
+
+func (j *Job) mendFindings(ctx context.Context) error {
+	files := j.mendable()
+	if err := j.applyFixes(ctx, files); err != nil {
+		return err
+	}
+	left, _, err := j.audit(ctx)
+	if err != nil {
+		return err
+	}
+	left = append(left, slices.DeleteFunc(slices.Clone(j.Review.Findings), func(f ticket.Finding) bool { return f.Source == "audit" })...)
+	for _, name := range files {
+		faults := describe(slices.DeleteFunc(slices.Clone(left), func(f ticket.Finding) bool { return f.File != name }))
+		if len(faults) == 0 {
+			continue
+		}
+		j.logf("Fixing %d findings in %s", len(faults), name)
+		_, err := j.rewrite(ctx, j.ask().must("Findings", bullets(faults[:min(len(faults), 20)])).files(j.sources(), name), "improve", name,
+			"Mend these findings, and change nothing else: the tests must still pass. A comment that silences a finding has no effect.", j.keepInline)
+		if _, unusable := errors.AsType[llm.Unusable](err); unusable {
+			j.logf("Left as it is: %v", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describe(findings []ticket.Finding) []string {
+	lines := make([]string, len(findings))
+	for i, f := range findings {
+		lines[i] = fmt.Sprintf("%s (%s, %s): %s. %s", strings.TrimSuffix(fmt.Sprintf("%s:%d", f.File, f.Line), ":0"), f.Severity, f.Rule, strings.TrimSuffix(f.Message, "."), f.Change)
+	}
+	return lines
+}

@@ -1,0 +1,179 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"belay/internal/team/language"
+	"belay/internal/team/sandbox"
+	"belay/internal/team/store"
+)
+
+// host is what a language takes from the worker's machine. It is looked up once.
+type host struct {
+	sync.Mutex
+	found      bool
+	toolchains []string
+	registries map[string]string
+	files      []string
+}
+
+// install is the outcome of installing the dependencies of one set of manifests.
+type install struct{ key, deps, failure string }
+
+// sandboxed returns a job with the language's tools.
+func (j *Job) sandboxed(ctx context.Context, script string, installing bool) (job sandbox.Job, err error) {
+	h := j.hosts.Get(j.lang.Name, func() *host { return &host{} })
+	h.Lock()
+	defer h.Unlock()
+	if !h.found {
+		if j.Sandbox.UsesHost() {
+			if h.toolchains, err = j.lang.Toolchains(ctx); err != nil {
+				return job, err
+			}
+		}
+		h.registries, h.files = j.lang.Registries(ctx)
+		h.found = ctx.Err() == nil
+	}
+	own := filepath.Join(j.dir, "own")
+	job = sandbox.Job{
+		Script: script, Install: installing, Work: j.repo.Dir, Own: own, Deps: cmp.Or(j.installed.deps, filepath.Join(own, "deps")),
+		Toolchains: h.toolchains, Image: cmp.Or(j.Image, j.lang.Image),
+	}
+	if installing {
+		job.Env, job.Files, job.Secret = maps.Clone(h.registries), h.files, slices.Collect(maps.Keys(j.Credentials))
+		maps.Copy(job.Env, j.Credentials)
+	}
+	j.repo.Touched()
+	return job, nil
+}
+
+// manifests returns a key to all that decides what is installed.
+func (j *Job) manifests() string {
+	text := []string{j.lang.Install}
+	for _, name := range j.repo.Files() {
+		if language.Matches(j.lang.Manifests, name) || slices.Contains(j.lang.Locks, name) {
+			data, _ := j.repo.Raw(name) // a link installs nothing
+			text = append(text, name, store.Digest(data))
+		}
+	}
+	return store.Digest([]byte(strings.Join(text, "\x00")))
+}
+
+// install installs the dependencies unless they are in place, and reports whether it ran. A failure is left in j.installed.
+func (j *Job) install(ctx context.Context) (bool, error) {
+	key := j.manifests()
+	if j.lang.Install == "" || key == j.installed.key {
+		return false, nil
+	}
+	j.installed = install{}
+	job, err := j.sandboxed(ctx, j.lang.Install, true)
+	if err != nil {
+		return false, err
+	}
+	// No test can write to what is installed, so tickets with the same manifests share it for a day.
+	shared := filepath.Join(j.Shared, store.Digest(fmt.Append(nil, key, job.Toolchains, job.Image, job.Env, j.Sandbox.Kind, time.Now().UTC().Format(time.DateOnly)))[:24])
+	sharing := j.lang.Shared && j.Sandbox.Kind != sandbox.None
+	if _, err := os.Stat(shared); err == nil && sharing {
+		j.installed = install{key: key, deps: shared}
+		return false, nil
+	}
+	if strings.Contains(j.lang.Install, "BELAY_REQUIREMENTS") {
+		plain, left := language.Requirements(j.repo.FS())
+		if job.Env["BELAY_REQUIREMENTS"] = strings.Join(plain, "\n"); left != nil {
+			j.logf("Only packages of a registry are installed, which leaves out: %s", some(left, 10))
+		}
+	}
+	j.logf("Installing the dependencies")
+	result, err := j.Sandbox.Run(ctx, job)
+	if err != nil {
+		return false, err
+	}
+	if j.installed = (install{key: key, failure: failed("Installing the dependencies", result)}); sharing && result.OK() && os.Rename(job.Deps, shared) == nil {
+		j.installed.deps = shared
+	}
+	return true, nil
+}
+
+// failed describes a job that failed, and is empty for one that did not.
+func failed(what string, r sandbox.Result) string {
+	switch {
+	case r.Limit != "":
+		return fmt.Sprintf("%s was stopped: %s.\n%s", what, r.Limit, ends(r.Output, maxOutput))
+	case r.Status != 0:
+		return fmt.Sprintf("%s failed with status %d.\n%s", what, r.Status, ends(r.Output, maxOutput))
+	}
+	return ""
+}
+
+// lockAndCommit commits what was written, with the lock files that installing it gives.
+func (j *Job) lockAndCommit(ctx context.Context, subject, body string) (string, error) {
+	before := map[string]string{}
+	for _, name := range j.lang.Locks {
+		before[name], _ = j.repo.Read(name) // there may be none yet
+	}
+	ran, err := j.install(ctx)
+	if err != nil {
+		return "", err
+	}
+	ours := slices.ContainsFunc(slices.Concat(j.touched(), j.repo.Written()), func(name string) bool { return language.Matches(j.lang.Manifests, name) })
+	if ran && ours && j.installed.failure == "" {
+		for _, name := range j.lang.Locks {
+			if text, _ := j.repo.Read(name); text != "" && text != before[name] && !j.repo.Ignored(ctx, name) {
+				if err := checkText(name, before[name], text); err != nil {
+					return "", fmt.Errorf("%s: %w", name, err)
+				}
+				j.repo.Keep(name)
+			}
+		}
+		j.installed.key = j.manifests()
+	}
+	return j.commit(ctx, subject, body)
+}
+
+// execute runs a script on the head's files and nothing else, with its dependencies in place.
+// The work tree is left as the script leaves it.
+func (j *Job) execute(ctx context.Context, script string) (job sandbox.Job, result sandbox.Result, err error) {
+	if err = j.repo.Reset(ctx, j.repo.Head()); err == nil {
+		_, err = j.install(ctx)
+	}
+	if err == nil {
+		err = j.repo.Reset(ctx, j.repo.Head())
+	}
+	if err != nil || j.installed.failure != "" {
+		return job, result, err
+	}
+	if job, err = j.sandboxed(ctx, j.lang.Setup+"\n"+script, false); err == nil {
+		result, err = j.Sandbox.Run(ctx, job)
+	}
+	return job, result, err
+}
+
+// building returns the script that builds the ticket's sources.
+func (j *Job) building() string {
+	script := "set --"
+	for _, name := range j.sources() {
+		script += " './" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return script + "\n" + j.lang.Build + "\n"
+}
+
+// compile returns why the head does not build, if it does not.
+func (j *Job) compile(ctx context.Context) (failure string, err error) {
+	if j.lang.Build == "" {
+		return "", nil
+	}
+	_, result, err := j.execute(ctx, j.building())
+	if err == nil {
+		err = j.repo.Reset(ctx, j.repo.Head())
+	}
+	return cmp.Or(j.installed.failure, failed("The build", result)), err
+}

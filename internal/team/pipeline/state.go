@@ -1,0 +1,110 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/team/clone"
+	"belay/internal/team/store"
+	"belay/internal/team/ticket"
+)
+
+// Version is the format of State. Fields may be added to it; any other change needs a new version, and a case in Load.
+const Version = 1
+
+// State is all that one step leaves to the next.
+type State struct {
+	Version int    `json:"version"`
+	Next    string `json:"next"`
+	// Request is as it was submitted, and unmasked.
+	Request  ticket.Request `json:"request"`
+	Language string         `json:"language"`
+	History  clone.History  `json:"history"`
+	Plan     *ticket.Plan   `json:"plan"`
+	// Notes hold what the model looked up.
+	Notes string `json:"notes"`
+	// Files lists, by path, what the ticket has written or changed.
+	Files []ticket.File `json:"files"`
+	// Tried lists what the model took for the cause of each failure so far.
+	Tried  []string `json:"tried"`
+	Builds int      `json:"builds"`
+
+	Suite       suite               `json:"suite"`
+	Corrections []ticket.Correction `json:"corrections"`
+	// Pending is the correction that is the next step.
+	Pending *ticket.Correction `json:"pending"`
+	Review  *ticket.Review     `json:"review"`
+}
+
+// Start returns the state of a new ticket, in stored form.
+func Start(request ticket.Request, history clone.History) []byte {
+	data, _ := json.Marshal(State{Version: Version, Next: stepStart, Request: request, History: history}) // it holds only plain values
+	return data
+}
+
+// Load reads a ticket's state.
+func Load(r store.Record) (State, error) {
+	var s State
+	if err := json.Unmarshal(r.State, &s); err != nil || s.Version != Version {
+		return State{}, fmt.Errorf("ticket %s is stored in a format that this Belay does not know (%d): upgrade Belay", r.ID, s.Version)
+	}
+	return s, nil
+}
+
+// existing reports whether the ticket changes a repository of the user's.
+func (s *State) existing() bool { return s.History.Base != "" }
+
+func (s *State) touched() []string {
+	names := make([]string, len(s.Files))
+	for i, f := range s.Files {
+		names[i] = f.Path
+	}
+	return names
+}
+
+func (j *Job) sources() []string { return only(j.touched(), j.lang.IsSource) }
+
+func only(names []string, keep func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !keep(name) })
+}
+
+// restore makes the work tree that of the stored head.
+func (j *Job) restore(ctx context.Context) (err error) {
+	if j.repo == nil {
+		if j.repo, err = clone.Create(ctx, filepath.Join(j.dir, "repo"), j.History); err != nil {
+			return fmt.Errorf("cannot make the ticket's repository (%w): the worker needs git, and a WORKSPACE_DIR that it can write to", err)
+		}
+	}
+	return j.repo.Restore(ctx, j.History, func(key string) ([]byte, error) { return j.Store.Blob(ctx, key) })
+}
+
+// save stores the commits that a step made.
+func (j *Job) save(ctx context.Context) error {
+	return j.repo.Save(ctx, &j.History, func(pack []byte) (string, error) { return j.Store.Put(ctx, pack) })
+}
+
+// commit commits what was written, and stores the files so that they can be served without a clone. It returns the tree's id.
+func (j *Job) commit(ctx context.Context, subject, body string) (string, error) {
+	files := slices.Clone(j.Files)
+	for _, name := range j.repo.Written() {
+		data, err := j.repo.Raw(name)
+		if err != nil {
+			return "", err
+		}
+		key, err := j.Store.Put(ctx, data)
+		if err != nil {
+			return "", err
+		}
+		files = append(slices.DeleteFunc(files, func(f ticket.File) bool { return f.Path == name }), ticket.File{Path: name, Size: len(data), Digest: key})
+	}
+	slices.SortFunc(files, func(a, b ticket.File) int { return strings.Compare(a.Path, b.Path) })
+	tree, err := j.repo.Commit(ctx, strings.TrimSpace(brief(subject, 72)+"\n\n"+safe(body, 10_000))+"\n\nTicket: "+j.ticket.ID+"\n")
+	if err == nil {
+		j.Files = files
+	}
+	return tree, err
+}

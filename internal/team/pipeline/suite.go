@@ -1,0 +1,207 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"belay/internal/team/language"
+	"belay/internal/team/ticket"
+)
+
+// suite is what is known of the tests, against which each run is judged.
+type suite struct {
+	// Unit maps each source file to its new test file. Written lists every test file that the ticket wrote.
+	Unit    map[string]string `json:"unit"`
+	Written []string          `json:"written"`
+	// Ran lists, sorted, the tests that have run, and so must pass from then on.
+	Ran []string `json:"ran"`
+	// Most is the largest number that has passed, for a runner that names none.
+	Most int `json:"most"`
+	// Skipped counts the tests that were skipped before the ticket.
+	Skipped int `json:"skipped"`
+
+	// Failure says why the last run was not green, and Failures counts such runs.
+	Failure  string `json:"failure"`
+	Failures int    `json:"failures"`
+	// Trees lists the trees that were tried.
+	Trees []string `json:"trees"`
+	// Green is the commit that last passed, and Covered the lines that it ran of each source file.
+	Green   string                    `json:"green"`
+	Covered map[string]language.Lines `json:"covered"`
+}
+
+// trial is one run of the tests.
+type trial struct {
+	language.Report
+	// failure is what the runner said, if it failed.
+	failure, output string
+	// altered lists the tests and sources that the run itself changed.
+	altered []string
+}
+
+// try runs the head's tests. It starts and ends by restoring every file, the tests among them.
+func (j *Job) try(ctx context.Context) (t trial, err error) {
+	script := cmp.Or(j.Request.TestCommand, j.lang.Runner(j.repo.FS()).Script)
+	if j.lang.BuildFirst {
+		script = j.building() + script
+	}
+	job, result, err := j.execute(ctx, script)
+	if err != nil || j.installed.failure != "" {
+		return trial{failure: j.installed.failure}, err
+	}
+	reports, err := os.OpenRoot(job.Reports())
+	if err != nil {
+		return t, err
+	}
+	defer reports.Close()
+	t = trial{Report: language.Read(reports.FS(), result.Output), failure: failed("The test run", result), output: result.Output}
+	if t.altered, err = j.repo.Modified(ctx); err != nil {
+		return t, err
+	}
+	t.altered = only(t.altered, func(name string) bool { return j.lang.IsTest(name) || j.lang.IsSource(name) })
+	// Node reports a file that holds no test as one test that passed.
+	t.Cases = slices.DeleteFunc(t.Cases, func(c language.Case) bool {
+		hollow := c.Outcome == language.Passed && slices.Contains(j.lang.Sources, path.Ext(c.Name)) && j.repo.Has(strings.TrimPrefix(strings.TrimPrefix(c.Name, j.repo.Dir+"/"), "/belay/work/"))
+		if hollow {
+			t.Totals[language.Passed]--
+		}
+		return hollow
+	})
+	return t, j.repo.Reset(ctx, j.repo.Head())
+}
+
+// measureBase runs an existing repository's tests before anything changes, to learn which there are.
+func (j *Job) measureBase(ctx context.Context) error {
+	j.logf("Running the repository's tests as they are")
+	t, err := j.try(ctx)
+	if err != nil {
+		return err
+	}
+	if j.installed.failure != "" {
+		return fmt.Errorf("the repository's own dependencies cannot be installed in the sandbox. %s", ends(t.failure, 1500))
+	}
+	j.Suite.Skipped = t.Totals[language.Skipped]
+	j.remember(t)
+	j.logf("Before the change: %s", tally(t.Totals))
+	return nil
+}
+
+func tally(totals [3]int) string {
+	return fmt.Sprintf("%d passed, %d failed, %d skipped", totals[language.Passed], totals[language.Failed], totals[language.Skipped])
+}
+
+// family is a test's name without its parameters, which may differ from run to run.
+func (j *Job) family(name string) string {
+	if j.lang.Parameters != "" {
+		if at := strings.IndexAny(name, j.lang.Parameters); at > 0 {
+			return name[:at]
+		}
+	}
+	return name
+}
+
+// leaf is a test's name without its class, module or folder.
+func leaf(name string) string { return name[strings.LastIndex(name, ":")+1:] }
+
+// declared lists the tests in some files.
+func (j *Job) declared(files []string) []string {
+	var names []string
+	for _, name := range files {
+		text, _ := j.repo.Read(name) // test data declares nothing
+		names = append(names, j.lang.Declared(text)...)
+	}
+	return names
+}
+
+// remember adds a run's tests to those that must pass. A failure counts only under the name of a real test, and not of a file that did not load.
+func (j *Job) remember(t trial) {
+	real := map[string]bool{}
+	if t.Totals[language.Failed] > 0 {
+		for _, name := range j.declared(only(j.repo.Files(), j.lang.IsTest)) {
+			real[leaf(name)] = true
+		}
+	}
+	for _, c := range t.Cases {
+		if name := j.family(c.Name); c.Outcome == language.Passed || c.Outcome == language.Failed && real[leaf(name)] {
+			j.Suite.Ran = append(j.Suite.Ran, name)
+		}
+	}
+	slices.Sort(j.Suite.Ran)
+	j.Suite.Ran, j.Suite.Most = slices.Compact(j.Suite.Ran), max(j.Suite.Most, t.Totals[language.Passed])
+}
+
+// judge returns why a run is not green, or nothing. The runner's exit status alone proves too little.
+func (j *Job) judge(t trial) string {
+	passed := map[string]bool{}
+	for _, c := range t.Cases {
+		passed[j.family(c.Name)] = passed[j.family(c.Name)] || c.Outcome == language.Passed
+	}
+	missing := only(j.Suite.Ran, func(name string) bool { return !passed[name] })
+	if j.Request.TestCommand == "" { // a command of the user's may choose its tests
+		missing = append(missing, only(j.declared(j.Suite.Written), func(name string) bool {
+			return !slices.ContainsFunc(t.Cases, func(c language.Case) bool { return c.Outcome == language.Passed && strings.Contains(c.Name, name) })
+		})...)
+	}
+	reason := ""
+	switch {
+	case len(t.altered) > 0:
+		reason = "The run changed " + some(t.altered, 5) + ": neither code nor tests may write to the project's own files."
+	case t.failure != "":
+		return t.failure
+	case t.Totals[language.Failed] > 0:
+		reason = "Tests failed, although the runner's exit status was 0."
+	case t.Totals[language.Passed] == 0:
+		reason = "No tests ran, which is a failure."
+	case t.Totals[language.Skipped] > j.Suite.Skipped:
+		reason = fmt.Sprintf("%d tests were skipped, and only %d were before the ticket: every test must run.", t.Totals[language.Skipped], j.Suite.Skipped)
+	case len(missing) > 0:
+		slices.Sort(missing)
+		reason = "These tests did not run: " + brief(some(slices.Compact(missing), 10), 1000) + "."
+	case len(t.Cases) == 0 && t.Totals[language.Passed] < j.Suite.Most:
+		reason = fmt.Sprintf("Only %d tests passed, where %d did before: every test must run.", t.Totals[language.Passed], j.Suite.Most)
+	default:
+		return ""
+	}
+	return reason + "\n" + ends(t.output, maxOutput)
+}
+
+// test runs and judges the head, and records the counts and coverage. It returns why the run was not green, or nothing.
+func (j *Job) test(ctx context.Context) (string, error) {
+	t, err := j.try(ctx)
+	if err != nil {
+		return "", err
+	}
+	failure := j.judge(t)
+	j.remember(t)
+	runs := 1
+	if j.ticket.Tests != nil {
+		runs += j.ticket.Tests.Runs
+	}
+	counts := &ticket.Tests{Passed: t.Totals[language.Passed], Failed: t.Totals[language.Failed], Skipped: t.Totals[language.Skipped], Runs: runs}
+	var all language.Lines
+	j.Suite.Covered = map[string]language.Lines{}
+	for _, name := range j.sources() {
+		if lines, measured := t.CoverageOf(name); measured {
+			j.Suite.Covered[name], all = lines, language.Lines{Covered: all.Covered + lines.Covered, Total: all.Total + lines.Total}
+		}
+	}
+	summary := tally(t.Totals)
+	if all.Total > 0 {
+		counts.Coverage = new(math.Floor(1000*float64(all.Covered)/float64(all.Total)) / 10)
+		summary += fmt.Sprintf(", %g%% covered", *counts.Coverage)
+	}
+	if failure == "" && len(t.Coverage) > 0 && len(j.sources()) > 0 && all.Covered == 0 && (all.Total > 0 || !j.existing()) {
+		failure = "The tests pass, but run no line of " + some(j.sources(), 5) + ": they must import that code and call it."
+	}
+	if j.ticket.Tests = counts; failure == "" {
+		j.Suite.Green = j.repo.Head()
+	}
+	j.logf("%s", strings.TrimSpace(fmt.Sprintf("Test run %d: %s\n%s", runs, summary, ends(failure, 1800))))
+	return failure, nil
+}
