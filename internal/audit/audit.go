@@ -30,6 +30,8 @@ type Request struct {
 	All bool
 	// Effects also reports the findings in other files whose value is set in an audited one.
 	Effects bool
+	// Strict disregards ignore comments, and the paths that .belay.yaml ignores.
+	Strict bool
 }
 
 // Project is one root folder, and the part of a Request that falls in it. Nothing outside the root is read.
@@ -40,8 +42,8 @@ type Project struct {
 	Paths   []string
 	Unsaved map[string][]byte
 
-	dir          string
-	all, effects bool
+	dir                  string
+	all, effects, strict bool
 }
 
 // Run audits what a request names.
@@ -78,7 +80,7 @@ func (p *Project) Scan(ctx context.Context, root *os.Root) *workspace.Workspace 
 
 // RunOn audits another view of the project, such as a git revision.
 func (p *Project) RunOn(ctx context.Context, w *workspace.Workspace) (*engine.Result, error) {
-	return engine.Audit(ctx, w, engine.Options{Languages: Languages(), All: p.all, Effects: p.effects, Display: p.Display})
+	return engine.Audit(ctx, w, engine.Options{Languages: Languages(), All: p.all, Effects: p.effects, Strict: p.strict, Display: p.Display})
 }
 
 // Display returns the name under which a file of the project is reported.
@@ -116,7 +118,7 @@ func (r Request) Projects() ([]*Project, error) {
 			return nil, err
 		}
 		if byRoot[root] == nil {
-			byRoot[root] = &Project{Root: root, Unsaved: map[string][]byte{}, dir: dir, all: r.All, effects: r.Effects}
+			byRoot[root] = &Project{Root: root, Unsaved: map[string][]byte{}, dir: dir, all: r.All, effects: r.Effects, strict: r.Strict}
 		}
 		rel, _ := workspace.Inside(root, abs)
 		byRoot[root].Paths = append(byRoot[root].Paths, rel)

@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/config"
 	"belay/internal/rule"
+	"belay/internal/team"
 	"belay/internal/tool"
 )
 
@@ -16,6 +17,8 @@ type Env struct {
 	Registry *config.Registry
 	// ReadOnly drops every tool, and every part of one, that changes anything.
 	ReadOnly bool
+	// Desk, if set, is the way to the tickets.
+	Desk *team.Desk
 	// Namespaces, if set, are all that the k8s toolset may read.
 	Namespaces []string
 }
@@ -39,6 +42,7 @@ func Toolsets() []Toolset {
 		k8sToolset(),
 		observabilityToolset(),
 		kafkaToolset(),
+		teamToolset(),
 	}
 }
 

@@ -66,6 +66,8 @@ func Command() *cobra.Command {
 		toolsCommand(),
 		callCommand(),
 		mcpCheckCommand(),
+		ticketCommand(),
+		workerCommand(),
 		hookCommand(),
 		lspCommand(),
 		setupCommand(),

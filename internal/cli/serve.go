@@ -47,6 +47,7 @@ func addServeFlags(cmd *cobra.Command) *serveFlags {
 	f.running = boundedFlag(cmd, "max-concurrent-calls", tool.DefaultConcurrency, 1, 100, "the calls that run at once")
 	f.queued = boundedFlag(cmd, "max-queued-calls", tool.DefaultQueue, 0, 10_000, "the calls that may wait for their turn")
 	f.responseMiB = boundedFlag(cmd, "response-size-mb", tool.DefaultResponse>>20, 1, 1024, "the largest answer, in MiB")
+	addSandboxFlag(cmd, &f.desk)
 	inDevopsOS(cmd, "log-level", "execution-timeout", "max-concurrent-calls", "response-size-mb")
 	return f
 }
@@ -77,6 +78,11 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	log, timeout := loggerAt(cmd, f.logLevel()), time.Duration(f.timeout.value)*time.Second
 	opts := server.Options{Tools: tools, Caller: tool.NewCaller(f.running.value, timeout, log), Root: f.root, Log: log}
 	opts.Caller.Queue, opts.Caller.MaxResponse = f.queued.value, f.responseMiB.value<<20
+	stop, err := f.openDesk(cmd, &opts)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	if !f.http.wanted() {
 		if forHTTP != nil {
 			log.Warn("serving on standard input and output, which ignores " + strings.Join(forHTTP, ", ") + ": to serve HTTP, pass --http")

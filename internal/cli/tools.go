@@ -18,6 +18,7 @@ import (
 	"belay/internal/live/kube"
 	"belay/internal/report"
 	"belay/internal/rule"
+	"belay/internal/team"
 	"belay/internal/tool"
 	"belay/internal/tree"
 )
@@ -29,6 +30,7 @@ type toolFlags struct {
 	namespaces []string
 	readOnly   bool
 	root       string
+	desk       team.Desk
 }
 
 func addToolFlags(cmd *cobra.Command, toolsets []string) *toolFlags {
@@ -54,7 +56,7 @@ func (f *toolFlags) tools(cmd *cobra.Command) ([]tool.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.onlyAllowed(catalog.Env{Registry: registry, ReadOnly: f.readOnly, Namespaces: namespaces})
+	return f.onlyAllowed(catalog.Env{Registry: registry, ReadOnly: f.readOnly, Desk: &f.desk, Namespaces: namespaces})
 }
 
 // allowlist reads the variable itself, so that it binds call as it does serve.

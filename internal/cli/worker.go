@@ -75,7 +75,7 @@ func (f *serveFlags) openDesk(cmd *cobra.Command, opts *server.Options) (stop fu
 		return nil, err
 	}
 	f.desk.Log = opts.Log
-	opts.Routes = (&board.Board{Desk: f.desk, Origin: team.Origin{Registry: registry, Root: cmp.Or(f.root, ".")}, Tools: opts.Tools, Log: opts.Log}).Routes
+	opts.Routes = (&board.Board{Desk: &f.desk, Origin: team.Origin{Registry: registry, Root: cmp.Or(f.root, ".")}, Tools: opts.Tools, Log: opts.Log}).Routes
 	if f.readOnly {
 		return f.desk.Close, nil
 	}

@@ -55,6 +55,9 @@ func ServeHTTP(ctx context.Context, opts Options, settings web.Settings) error {
 		streamable.ServeHTTP(refused, r.WithContext(context.WithValue(ctx, requestKey{}, ctx)))
 		refused.send(r)
 	})
+	if opts.Routes != nil {
+		opts.Routes(routes, front)
+	}
 	return front.Serve(ctx, routes)
 }
 

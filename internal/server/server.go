@@ -4,9 +4,11 @@ package server
 import (
 	"context"
 	"log/slog"
+	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/internal/server/web"
 	"belay/internal/tool"
 	"belay/internal/version"
 )
@@ -22,6 +24,8 @@ type Options struct {
 	// Root confines path arguments. If it is empty, the client is asked for its project.
 	Root string
 	Log  *slog.Logger
+	// Routes, if set, adds routes beside MCP over HTTP.
+	Routes func(*http.ServeMux, *web.Server)
 }
 
 // New returns an MCP server for the tools.
@@ -46,7 +50,7 @@ func New(opts Options) *mcp.Server {
 				}
 				ctx = tool.WithRoot(ctx, root)
 			}
-			return answer(opts.Caller.Call(ctx, t, req.Params.Arguments)), nil
+			return answer(opts.Caller.Call(withProgress(ctx, req), t, req.Params.Arguments)), nil
 		})
 	}
 	addPrompts(s, opts.Tools)

@@ -40,7 +40,9 @@ type refusal struct {
 
 func (r refusal) Is(kind error) bool { return kind == r.kind }
 
-func refuse(kind error, format string, args ...any) error { return refusal{fmt.Errorf(format, args...), kind} }
+func refuse(kind error, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), kind}
+}
 
 // Desk is one process's way to the tickets. The zero value is ready, and opens nothing until it is used.
 type Desk struct {

@@ -70,7 +70,9 @@ func (h errorsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelError || h.Handler.Enabled(ctx, slog.LevelDebug)
 }
 
-func (h errorsOnly) WithAttrs(attrs []slog.Attr) slog.Handler { return errorsOnly{h.Handler.WithAttrs(attrs)} }
+func (h errorsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return errorsOnly{h.Handler.WithAttrs(attrs)}
+}
 
 func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 	s, err := LoadSettings()

@@ -101,7 +101,7 @@ func (c *collector) sift(findings []*rule.Finding) (kept []*rule.Finding, ignore
 		f.Severity = cmp.Or(setting.Severity, f.Severity)
 		k := key{f.Rule, f.Message, f.Place.Span}
 		switch first := shown[k]; {
-		case c.ignored(f):
+		case !c.policy.strict && c.ignored(f):
 			shown[k], accepted[key{rule: f.Rule, span: f.Place.Span}] = first, true
 		case first == nil:
 			shown[k] = f

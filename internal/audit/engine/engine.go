@@ -33,6 +33,8 @@ type Options struct {
 	All bool
 	// Effects also reports the findings in other files whose value is set in an audited one.
 	Effects bool
+	// Strict disregards ignore comments, and the paths that .belay.yaml ignores.
+	Strict bool
 	// Display turns a path relative to the root into the one that is reported. Nil keeps it.
 	Display func(path string) string
 }

@@ -15,15 +15,15 @@ import (
 
 // policy decides which rules apply to which files.
 type policy struct {
-	all   bool
-	rules map[string]rule.Info
-	ids   []string
+	all, strict bool
+	rules       map[string]rule.Info
+	ids         []string
 	// repos holds the settings files that govern a target, outermost first.
 	repos []*config.Repo
 }
 
 func loadPolicy(w *workspace.Workspace, opts Options) (*policy, error) {
-	p := &policy{all: opts.All, rules: map[string]rule.Info{}}
+	p := &policy{all: opts.All, strict: opts.Strict, rules: map[string]rule.Info{}}
 	for _, language := range opts.Languages {
 		for _, info := range language.Rules {
 			p.rules[info.ID] = info
@@ -64,7 +64,7 @@ func settingsFiles(w *workspace.Workspace) []string {
 }
 
 func (p *policy) ignores(name string) bool {
-	return slices.ContainsFunc(p.repos, func(r *config.Repo) bool { return r.Ignores(name) })
+	return !p.strict && slices.ContainsFunc(p.repos, func(r *config.Repo) bool { return r.Ignores(name) })
 }
 
 // setting returns how a rule applies to a file: the innermost settings file that names it wins.

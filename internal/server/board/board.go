@@ -34,8 +34,8 @@ type Board struct {
 	Desk   *team.Desk
 	Origin team.Origin
 	// Tools are those that the server offers. Each route is open only if its tool is among them.
-	Tools  []tool.Tool
-	Log *slog.Logger
+	Tools []tool.Tool
+	Log   *slog.Logger
 
 	front *web.Server
 }

@@ -95,7 +95,9 @@ func Holds(ctx context.Context, dir string, h History) bool {
 	return err == nil
 }
 
-func split(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == 0 }) }
+func split(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
+}
 
 // Restore checks out a history's head, after loading the packs that the repository lacks.
 func (c *Clone) Restore(ctx context.Context, h History, load func(key string) ([]byte, error)) error {

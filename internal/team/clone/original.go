@@ -39,7 +39,9 @@ func Copy(ctx context.Context, dir string, limit int) (*Original, error) {
 		stop(fmt.Errorf("the history of %s is larger than the limit of %d MiB: submit a clone made with --depth 1", dir, limit>>20))
 	}}
 	var complaint strings.Builder
-	env := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GIT_") && !strings.HasPrefix(setting, "GIT_CONFIG") })
+	env := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "GIT_") && !strings.HasPrefix(setting, "GIT_CONFIG")
+	})
 	status, err := proc.Exec(ctx, proc.Command{
 		Args: []string{"git", "-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "pack-objects", "--quiet", "--revs", "--stdout"}, Dir: dir,
 		Env: append(env, "GIT_NO_LAZY_FETCH=1"), Stdin: strings.NewReader(commit + "\n"), Stdout: pack, Stderr: &complaint,

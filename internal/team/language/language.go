@@ -159,7 +159,7 @@ func (l Language) IsSource(name string) bool {
 }
 
 // TestPath fills in Unit or Integration for a source file. {dir} is its folder, {name} its name without the
-// extension, {flat} both as one word, and {test_dir} its folder with src/main changed to src/test. 
+// extension, {flat} both as one word, and {test_dir} its folder with src/main changed to src/test.
 // The tag, which tells a new file from one that exists, ends the name.
 func TestPath(template, source, tag string) string {
 	dir, name := path.Dir(source), strings.TrimSuffix(path.Base(source), path.Ext(source))

@@ -45,7 +45,9 @@ func providers() map[string]provider {
 
 var errNoMessage = errors.New("it holds no message")
 
-func (r request) withSystem() []Message { return append([]Message{{"system", r.system}}, r.messages...) }
+func (r request) withSystem() []Message {
+	return append([]Message{{"system", r.system}}, r.messages...)
+}
 
 // encodeOllama switches truncation off: by default Ollama drops the start of a long prompt in silence.
 func encodeOllama(c *Client, r request) map[string]any {

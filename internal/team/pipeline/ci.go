@@ -20,7 +20,7 @@ func (j *Job) addCI() error {
 	if len(j.workflows()) > 0 {
 		return nil
 	}
-	files, err := kit.CI(j.repo.FS(), "app")
+	files, err := kit.CI(j.repo.FS(), "")
 	if err != nil {
 		j.logf("The scaffolder has no CI for this project: %v", err)
 	}

@@ -95,7 +95,9 @@ func steps() map[string]step {
 }
 
 // Open returns a job that works in a folder of Scratch. The caller must close it.
-func (p *Pipeline) Open(folder string) *Job { return &Job{Pipeline: p, dir: filepath.Join(p.Scratch, folder)} }
+func (p *Pipeline) Open(folder string) *Job {
+	return &Job{Pipeline: p, dir: filepath.Join(p.Scratch, folder)}
+}
 
 // Close removes the job's folder.
 func (j *Job) Close() error {
@@ -158,7 +160,9 @@ func (j *Job) attempt(ctx context.Context, r store.Record) (next string, err err
 	j.lang = language.Named(j.Language)
 	j.model = &llm.Session{
 		Client: j.Model, Budget: j.Tokens, Spent: r.Usage.InputTokens + r.Usage.OutputTokens, Retries: j.Retries, Log: j.logf,
-		Used: func(u llm.Usage) { j.spend(ctx, ticket.Usage{ModelCalls: u.Calls, InputTokens: u.Input, OutputTokens: u.Output}) },
+		Used: func(u llm.Usage) {
+			j.spend(ctx, ticket.Usage{ModelCalls: u.Calls, InputTokens: u.Input, OutputTokens: u.Output})
+		},
 	}
 	if j.Next != stepStart && j.Next != stepDeliver {
 		if err := j.restore(ctx); err != nil {

@@ -23,7 +23,7 @@ type prompt struct {
 	j          *Job
 	background []string
 	core       []string
-	shown []string
+	shown      []string
 }
 
 // ask starts a prompt with the ticket.
@@ -108,7 +108,9 @@ func bullets(items []string) string {
 func safe(text string, limit int) string { return live.Text(text, limit) }
 
 // brief is safe, on one line.
-func brief(text string, limit int) string { return safe(strings.Join(strings.Fields(safe(text, len(text)+1000)), " "), limit) }
+func brief(text string, limit int) string {
+	return safe(strings.Join(strings.Fields(safe(text, len(text)+1000)), " "), limit)
+}
 
 // ends keeps the start and the end of a masked text, where runners put the first error and the summary.
 func ends(text string, limit int) string {

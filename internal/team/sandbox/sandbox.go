@@ -60,7 +60,7 @@ type Job struct {
 	Work, Own string
 	// Deps is the folder that installing fills.
 	Deps string
-	Env       map[string]string
+	Env  map[string]string
 	// Secret lists the variables of Env whose values are masked in the output.
 	Secret []string
 	// Toolchains are folders with a bin folder, and Files further paths. Both are read-only.

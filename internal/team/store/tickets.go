@@ -72,7 +72,9 @@ func scanTicket(rows *sql.Rows, t *ticket.Ticket, more ...any) error {
 
 // Get returns one ticket.
 func (s *Store) Get(ctx context.Context, id string) (Record, error) {
-	found, err := query(ctx, s, func(rows *sql.Rows, r *Record) error { return scanTicket(rows, &r.Ticket, &r.State, &r.Tries, &r.Settled) },
+	found, err := query(ctx, s, func(rows *sql.Rows, r *Record) error {
+		return scanTicket(rows, &r.Ticket, &r.State, &r.Tries, &r.Settled)
+	},
 		`SELECT `+columns+`, state, tries, settled FROM belay_tickets WHERE id = $1`, id)
 	if err != nil {
 		return Record{}, err
