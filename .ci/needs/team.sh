@@ -1,2 +1,4 @@
-# The ticket pipeline: its sandbox and its database. The languages' toolchains have a list of their own.
+# The ticket pipeline: its sandbox, its database, and the tools with which Rust measures coverage.
+# The tests also need python3, cargo, javac and mvn on the PATH.
 debian bubblewrap postgresql
+once llvm conda "llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')"

@@ -28,7 +28,7 @@ type Settings struct {
 	OpenAIModel    string `env:"OPENAI_MODEL" default:"gpt-4.1" help:"the model there"`
 	AnthropicKey   string `env:"ANTHROPIC_API_KEY" help:"required with anthropic"`
 	AnthropicURL   string `env:"ANTHROPIC_BASE_URL" default:"https://api.anthropic.com" help:"Anthropic, or a gateway to it"`
-	AnthropicModel string `env:"ANTHROPIC_MODEL" default:"claude-sonnet-4-5" help:"the model there"`
+	AnthropicModel string `env:"ANTHROPIC_MODEL" default:"claude-sonnet-4-6" help:"the model there"`
 	Context        int    `env:"BELAY_CONTEXT_TOKENS" min:"4096" max:"10000000" help:"the model's window; 16384 with ollama, else 128000"`
 
 	DevAgent    string   `env:"DEV_AGENT_URL" help:"an MCP server for code generation and review, whose read-only tools the coder and reviewer may call"`
