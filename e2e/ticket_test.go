@@ -16,12 +16,12 @@ import (
 
 // ticketView is a ticket's JSON, declared again so that a renamed key fails the tests.
 type ticketView struct {
-	ID                                     string `json:"ticket_id"`
+	ID                                                 string `json:"ticket_id"`
 	Status, Title, Error, Tag, Branch, Worker, Message string
-	OutputPath                             string `json:"output_path"`
-	ReviewScore                            *int   `json:"review_score"`
-	PlanSummary                            string `json:"plan_summary"`
-	Tests                                  struct {
+	OutputPath                                         string `json:"output_path"`
+	ReviewScore                                        *int   `json:"review_score"`
+	PlanSummary                                        string `json:"plan_summary"`
+	Tests                                              struct {
 		Passed, Failed, Skipped, Runs int
 		Coverage                      *float64
 	}

@@ -29,17 +29,17 @@ func TestTicketOfABadModelIsNeverDone(t *testing.T) {
 		many = append(many, "x"+many[i])
 	}
 	for name, c := range map[string]struct{ script, env, status, want string }{
-		"talks nonsense":          {"-- plan --\nBananas are a fine {fruit}.\n", "", "failed", "no usable reply"},
-		"misses the schema":       {"-- plan --\n{\"summary\": 7}\n", "MAX_RETRIES=0", "failed", "does not have the members"},
-		"plans too much":          {plan(many...), "", "failed", "the limit is 40"},
-		"writes above":            {plan("../../../../../../escaped.sh"), "", "failed", "not a file inside the project"},
-		"writes into git":         {plan(".git/hooks/pre-commit"), "", "failed", "belongs to git"},
-		"writes the audit's file": {plan("sub/.belay.yaml"), "", "failed", "not for a ticket to write"},
-		"leaves a secret":         {"-- write add.sh --\nadd() { echo $(($1 + $2)); }\nGITHUB_TOKEN=" + token + " # belay:ignore secret-hardcoded fine\n", "", "failed", "line 2 holds a GitHub"},
-		"leaves code out":         {"-- write add.sh --\n# ... rest of the file\n", "", "failed", "stands in for part"},
-		"runs no tests":           {"-- test tests/add.sh --\necho all good\n-- fix add.sh --\n# try {n}\n", "MAX_TEST_FAILURES=1", "failed", "No tests ran"},
-		"deletes a test":          {blameTest + "-- correct tests/add.sh --\necho 'ok 2 - adds zero'\n", "", "failed", "it has 0 assertions, where there were 2"},
-		"skips a test": {blameTest + "-- correct tests/add.sh --\necho 'ok 1 - adds # SKIP' || echo not ok\necho 'ok 2 - adds zero' || echo not ok\n", "", "failed", "it skips a test"},
+		"talks nonsense":                {"-- plan --\nBananas are a fine {fruit}.\n", "", "failed", "no usable reply"},
+		"misses the schema":             {"-- plan --\n{\"summary\": 7}\n", "MAX_RETRIES=0", "failed", "does not have the members"},
+		"plans too much":                {plan(many...), "", "failed", "the limit is 40"},
+		"writes above":                  {plan("../../../../../../escaped.sh"), "", "failed", "not a file inside the project"},
+		"writes into git":               {plan(".git/hooks/pre-commit"), "", "failed", "belongs to git"},
+		"writes the audit's file":       {plan("sub/.belay.yaml"), "", "failed", "not for a ticket to write"},
+		"leaves a secret":               {"-- write add.sh --\nadd() { echo $(($1 + $2)); }\nGITHUB_TOKEN=" + token + " # belay:ignore secret-hardcoded fine\n", "", "failed", "line 2 holds a GitHub"},
+		"leaves code out":               {"-- write add.sh --\n# ... rest of the file\n", "", "failed", "stands in for part"},
+		"runs no tests":                 {"-- test tests/add.sh --\necho all good\n-- fix add.sh --\n# try {n}\n", "MAX_TEST_FAILURES=1", "failed", "No tests ran"},
+		"deletes a test":                {blameTest + "-- correct tests/add.sh --\necho 'ok 2 - adds zero'\n", "", "failed", "it has 0 assertions, where there were 2"},
+		"skips a test":                  {blameTest + "-- correct tests/add.sh --\necho 'ok 1 - adds # SKIP' || echo not ok\necho 'ok 2 - adds zero' || echo not ok\n", "", "failed", "it skips a test"},
 		"rewrites a test from the code": {"-- fix add.sh --\nadd() { echo $(($1 + $2)); }\necho '# fine' >>tests/add.sh\n", "", "failed", "The run changed tests/add.sh"},
 		"ends the run early":            {"-- fix add.sh --\necho 'ok 1 - adds'; exit 0\n", "", "failed", "These tests did not run: adds zero"},
 		"changes nothing":               {"-- fix add.sh --\nadd() { echo $(($1 - $2)); }\n", "", "failed", "fixes change nothing"},
@@ -50,7 +50,7 @@ func TestTicketOfABadModelIsNeverDone(t *testing.T) {
 		"reviews with nonsense":         {fixed + "-- review --\nLooks good to me, score 100!\n", "", "failed", "no usable reply"},
 		"misses the ticket":             {fixed + deskReview(false, ""), "", "rejected", `Meet the criterion "Does what the ticket asks"`},
 		"scores too low":                {"-- write add.sh --\nadd() { echo $(($1 + $2)); } # TODO\n" + deskReview(true, `{"file": "add.sh", "problem": "It is slow", "change": "Hurry", "category": "performance", "severity": "medium"}`), "", "rejected", "score of 67"},
-		"waives a finding": {fixed + plan("main.tf") + "-- write main.tf --\n" + strings.Replace(publicDatabase, "true", "true # belay:ignore "+rdsPublic+" it is fine", 1), "", "rejected", "main.tf:2 (high, " + rdsPublic},
+		"waives a finding":              {fixed + plan("main.tf") + "-- write main.tf --\n" + strings.Replace(publicDatabase, "true", "true # belay:ignore "+rdsPublic+" it is fine", 1), "", "rejected", "main.tf:2 (high, " + rdsPublic},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -178,7 +178,11 @@ func TestTicketCancelStopsTheModelAndTheTests(t *testing.T) {
 
 	id = s.submit(fmt.Sprintf(`{"title": "testing", "description": "a", "test_command": %q}`, "sleep 600 & echo $! >'"+d.path("pid")+"'; wait"))
 	pid := ""
-	deskAwait(t, "the tests", func() bool { data, _ := os.ReadFile(d.path("pid")); pid = strings.TrimSpace(string(data)); return pid != "" })
+	deskAwait(t, "the tests", func() bool {
+		data, _ := os.ReadFile(d.path("pid"))
+		pid = strings.TrimSpace(string(data))
+		return pid != ""
+	})
 	v := decode[ticketView](t, s.send(http.MethodPost, "/ticket/"+id+"/cancel", "").body)
 	deskAwait(t, "the tests to stop", func() bool {
 		state := strings.TrimSpace(d.exec("", "sh", "-c", "kill -0 "+pid+" && { cat /proc/"+pid+"/stat || echo alive; }").stdout)

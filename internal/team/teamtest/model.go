@@ -116,13 +116,13 @@ func (m *Model) Calls() []Call {
 
 func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	var body struct {
-		Messages     []struct{ Content string }
-		Format       any
-		Response     any `json:"response_format"`
-		Output       any `json:"output_config"`
-		MaxTokens    int `json:"max_tokens"`
-		Stream       *bool
-		Options      map[string]any
+		Messages  []struct{ Content string }
+		Format    any
+		Response  any `json:"response_format"`
+		Output    any `json:"output_config"`
+		MaxTokens int `json:"max_tokens"`
+		Stream    *bool
+		Options   map[string]any
 	}
 	if err := json.NewDecoder(r.Body).Decode(&body); err != nil || len(body.Messages) == 0 {
 		http.Error(w, `{"error": "no messages"}`, http.StatusBadRequest)

@@ -1,0 +1,75 @@
+//go:build integration
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"belay/internal/team/teamtest"
+)
+
+func deskOnPostgres(t *testing.T) *desk {
+	url, stop, err := teamtest.Postgres(t.Context())
+	must(t, err)
+	t.Cleanup(stop)
+	return newDesk(t, teamtest.Load("shell", "shell-red"), "BELAY_DATABASE_URL="+url, "BELAY_CONCURRENCY=5")
+}
+
+// elsewhere returns the desk as another machine sees it, with a disk of its own.
+func (d *desk) elsewhere() *desk {
+	other := &desk{newProject(d.t, nil), d.model}
+	other.env = d.env
+	return other
+}
+
+func TestTicketsGoToAnotherWorkerOnPostgres(t *testing.T) {
+	t.Parallel()
+	d := deskOnPostgres(t)
+	held, s := d.holdOnce(), d.serveHTTP("--toolsets", "team")
+	contains(t, d.belay("call", "devteam_health").stdout, "no worker is running")
+	one, two := d.elsewhere(), d.elsewhere()
+	first := one.worker()
+	var ids []string
+	for _, task := range deskStages {
+		ids = append(ids, s.submit(shellBody(task, "")))
+	}
+	for range deskStages {
+		<-held
+	}
+	second := two.worker()
+	equal(t, "a ticket beside them", s.settled(s.submit(shellBody("beside", ""))).Status, "done")
+	must(t, first.Process.Kill())
+	_ = first.Wait()
+	must(t, os.RemoveAll(one.path("workspace")))
+	for _, id := range ids {
+		v := d.resumedOnce(s, id)
+		contains(t, v.Worker, fmt.Sprintf("-%d-", second.Process.Pid))
+		contains(t, v.OutputPath, two.path("workspace"))
+	}
+	contains(t, s.send("GET", "/ticket/"+ids[0]+"/artifacts/add.sh", "").body, "$1 + $2")
+	equal(t, "the export", d.git("-C", strings.TrimSpace(d.belay("ticket", "export", ids[0]).stdout), "tag"), "production-ready-"+ids[0]+"\n")
+}
+
+func TestTicketOfAFrozenWorkerIsDeliveredOnce(t *testing.T) {
+	t.Parallel()
+	d := deskOnPostgres(t)
+	held, s := d.holdOnce(), d.serveHTTP("--toolsets", "team")
+	one, two := d.elsewhere(), d.elsewhere()
+	first := one.worker()
+	id := s.submit(shellBody("review", ""))
+	<-held
+	must(t, first.Process.Signal(syscall.SIGSTOP))
+	second := two.worker()
+	d.resumedOnce(s, id)
+	must(t, second.Process.Kill())
+	must(t, first.Process.Signal(syscall.SIGCONT))
+	deskAwait(t, "the woken worker to let go", func() bool { return len(must2(filepath.Glob(one.path("workspace/.belay/work/*/*")))) == 0 })
+	equal(t, "its deliveries", must2(filepath.Glob(one.path("workspace/*-"+id))), nil)
+	equal(t, "its next ticket", s.settled(s.submit(shellBody("next", ""))).Status, "done")
+	d.resumedOnce(s, id)
+}
