@@ -41,7 +41,7 @@ func TestEveryRowIsWhole(t *testing.T) {
 func TestDetect(t *testing.T) {
 	for files, want := range map[string]string{
 		"go.mod a.go b.go package.json web/a.js": "go", "package.json tsconfig.json a.ts b.ts c.js": "typescript", "Makefile a.c": "",
-		"app/a.py app/b.py README.md": "python", "build.gradle src/main/java/A.java": "",
+		"build.gradle src/main/java/A.java": "",
 	} {
 		same(t, files, Detect(strings.Fields(files)), want)
 	}

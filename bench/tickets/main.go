@@ -1,0 +1,171 @@
+//go:build linux
+
+// Tickets runs scripted tickets over two workers on Postgres, and times a cancel and the recovery from a killed worker.
+// It takes belay from the PATH, and needs bubblewrap and Debian's postgresql.
+//
+//	go run ./bench/tickets
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"belay/internal/team/teamtest"
+	"belay/internal/team/ticket"
+)
+
+// trials is how often a cancel and a kill are timed.
+const trials = 5
+
+// throughput queues the tickets, and only then starts the workers. The model answers at once, so all the time is Belay's own.
+func (o *office) throughput(n int) error {
+	ids := make([]string, n)
+	for i := range ids {
+		var err error
+		if ids[i], err = o.submit(fmt.Sprint("Ticket ", i), plainTests); err != nil {
+			return err
+		}
+	}
+	start := time.Now()
+	for range 2 {
+		if err := o.hire(); err != nil {
+			return err
+		}
+	}
+	var done, twice int
+	var seconds []float64
+	for _, id := range ids {
+		t, err := o.await(id)
+		if err != nil {
+			return err
+		}
+		folders, _ := filepath.Glob(filepath.Join(o.dir, "*", "*-"+id)) // the pattern is valid
+		if t.Status == ticket.Done && len(folders) > 0 {
+			done++
+		}
+		twice, seconds = twice+max(len(folders)-1, 0), append(seconds, t.Usage.Seconds)
+	}
+	took, plans := time.Since(start).Seconds(), 0
+	for _, c := range o.model.Calls() {
+		if c.Task == "plan" {
+			plans++
+		}
+	}
+	slices.Sort(seconds)
+	fmt.Printf("| Measure | Result |\n|---|--:|\n| Tickets done | %d of %d |\n| Delivered twice | %d |\n| Planned twice | %d |\n", done, n, twice, plans-n)
+	fmt.Printf("| Time for all | %.1f s |\n| A worker's time for each, its idle time included | %.2f s |\n", took, 2*took/float64(n))
+	fmt.Printf("| A ticket's working time, median and longest | %.2f s, %.2f s |\n", seconds[n/2], seconds[n-1])
+	return nil
+}
+
+// interruptions times how long a model call and a test run outlive a cancel, and a ticket waits after its worker is killed.
+func (o *office) interruptions() error {
+	asked, left := make(chan bool, 1), make(chan bool, 1)
+	var hold atomic.Bool
+	o.model.Before(func(c teamtest.Call) {
+		if c.Task == "review" {
+			held := hold.Swap(false)
+			if asked <- true; held {
+				<-c.Left
+				left <- true
+			}
+		}
+	})
+	holdOne := func() (string, error) {
+		hold.Store(true)
+		id, err := o.submit("Held", plainTests)
+		if err == nil {
+			<-asked
+		}
+		return id, err
+	}
+	var longest [3]time.Duration
+	timed := func(i int, what func() error) error {
+		start := time.Now()
+		err := what()
+		longest[i] = max(longest[i], time.Since(start))
+		return err
+	}
+	for range trials {
+		id, err := holdOne()
+		if err == nil {
+			err = timed(0, func() error { _, err := o.desk.Cancel(context.Background(), id); <-left; return err })
+		}
+		if err == nil {
+			id, err = o.submit("Slow", "exec "+strings.Join(sleeper(), " "))
+		}
+		if err == nil {
+			awaitSleeper(true)
+			err = timed(1, func() error { _, err := o.desk.Cancel(context.Background(), id); awaitSleeper(false); return err })
+		}
+		if err == nil {
+			id, err = holdOne()
+		}
+		if err == nil {
+			err = timed(2, func() error {
+				err := o.killWorkerOf(id)
+				if err == nil {
+					<-left
+					<-asked
+				}
+				return err
+			})
+		}
+		if err == nil {
+			_, err = o.await(id)
+		}
+		if err == nil {
+			err = o.hire()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for i, name := range []string{"From cancel until the model call ends", "From cancel until the tests end", "From `kill -9` until another worker asks the model"} {
+		fmt.Printf("| %s, longest of %d | %.2f s |\n", name, trials, longest[i].Seconds())
+	}
+	return nil
+}
+
+// sleeper is a command that no other process runs.
+func sleeper() []string { return []string{"sleep", fmt.Sprintf("600.%d", os.Getpid())} }
+
+func awaitSleeper(running bool) {
+	isSleeper := func(file string) bool {
+		data, _ := os.ReadFile(file) // it may have ended
+		return string(data) == strings.Join(sleeper(), "\x00")+"\x00"
+	}
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		if files, _ := filepath.Glob("/proc/[0-9]*/cmdline"); slices.ContainsFunc(files, isSleeper) == running {
+			return
+		}
+	}
+}
+
+func run(tickets int) error {
+	o, err := open()
+	defer o.close()
+	if err == nil {
+		err = o.throughput(tickets)
+	}
+	if err == nil {
+		err = o.interruptions()
+	}
+	return err
+}
+
+func main() {
+	tickets := flag.Uint("tickets", 200, "how many to run")
+	flag.Parse()
+	if err := run(max(int(*tickets), 1)); err != nil {
+		log.Fatal(err)
+	}
+}
