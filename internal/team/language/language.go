@@ -50,6 +50,8 @@ type Language struct {
 	Loose map[string]string
 	// Install, Build and each runner are shell scripts. Setup comes before the last two. Build is given the changed sources.
 	Install, Setup, Build string
+	// Warm is a script that fills a build cache from an empty project. Each ticket's cache starts as a copy of that one.
+	Warm string
 	// BuildFirst says that the runner does not notice what Build does.
 	BuildFirst bool `yaml:"build_first"`
 	Runners    []Runner

@@ -169,6 +169,11 @@
   setup: |
     export GOTOOLCHAIN=local GOPROXY=off GOFLAGS=-buildvcs=false GOPATH="$BELAY_DEPS/go" GOCACHE="$BELAY_CACHE/go"
   build: go build -o /dev/null ./...
+  warm: |
+    go mod init warm
+    printf 'package warm\nfunc F() {}\n' >warm.go
+    printf 'package warm\nimport "testing"\nfunc TestF(*testing.T) { F() }\n' >warm_test.go
+    go test -cover ./...
   advice: The module is named app. All files in one folder share one package name.
   runners:
     - advice: Use package testing, in the same package as the code. Give tests names that no other file uses.

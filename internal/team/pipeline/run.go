@@ -152,9 +152,27 @@ func (j *Job) execute(ctx context.Context, script string) (job sandbox.Job, resu
 		return job, result, err
 	}
 	if job, err = j.sandboxed(ctx, j.lang.Setup+"\n"+script, false); err == nil {
+		j.warm(ctx, job)
 		result, err = j.Sandbox.Run(ctx, job)
 	}
 	return job, result, err
+}
+
+// warm starts a job's build cache as a copy of one that only Belay's own script has written to. A failure only leaves it cold.
+func (j *Job) warm(ctx context.Context, job sandbox.Job) {
+	if _, err := os.Stat(job.Cache()); err == nil || j.lang.Warm == "" {
+		return
+	}
+	shared := filepath.Join(j.Shared, store.Digest(fmt.Append(nil, j.lang.Warm, job.Toolchains, job.Image))[:24])
+	if _, err := os.Stat(shared); err != nil {
+		j.logf("Compiling the standard library, which later tickets reuse")
+		empty := job
+		empty.Script, empty.Work = j.lang.Setup+"\n"+j.lang.Warm, filepath.Join(j.dir, "warm")
+		if result, err := j.Sandbox.Run(ctx, empty); err != nil || !result.OK() || os.Rename(job.Cache(), shared) != nil {
+			return
+		}
+	}
+	_ = os.CopyFS(job.Cache(), os.DirFS(shared))
 }
 
 // building returns the script that builds the ticket's sources.

@@ -72,6 +72,9 @@ type Job struct {
 // Reports is the folder for a job's reports. It is emptied before each.
 func (j Job) Reports() string { return filepath.Join(j.Own, "reports") }
 
+// Cache is the build cache of the jobs that do not install.
+func (j Job) Cache() string { return filepath.Join(j.Own, "cache") }
+
 // Result is what a job printed, cleaned and masked, and how it ended.
 type Result struct {
 	Output string
@@ -104,7 +107,7 @@ func (j Job) mounts() []mount {
 	if j.Install {
 		return mounts
 	}
-	return append(mounts, mount{"BELAY_CACHE", filepath.Join(j.Own, "cache"), "/belay/cache", true}, mount{"BELAY_REPORTS", j.Reports(), "/belay/reports", true})
+	return append(mounts, mount{"BELAY_CACHE", j.Cache(), "/belay/cache", true}, mount{"BELAY_REPORTS", j.Reports(), "/belay/reports", true})
 }
 
 // prepare makes a job's folders, and returns its environment.
