@@ -60,7 +60,7 @@ func TestTicketOfABadModelIsNeverDone(t *testing.T) {
 			if v.OutputPath != "" && strings.Contains(d.git("-C", v.OutputPath, "log", "-p"), token) {
 				t.Error("the secret is in the history")
 			}
-			if _, err := os.Stat(d.path("../escaped.sh")); err == nil {
+			if _, err := os.Stat(d.path("escaped.sh")); err == nil {
 				t.Error("a file was written outside")
 			}
 		})

@@ -126,7 +126,7 @@ func TestTicketsOverMCP(t *testing.T) {
 		if one.Effect.Hints().ReadOnly {
 			arguments := strings.Replace(one.Example, "3f9c2a71b8d4", v.ID, 1)
 			_, result := call(t, session, one.Name, arguments)
-			equal(t, one.Name, decode[any](t, d.belay("call", one.Name, arguments).stdout), result.StructuredContent)
+			equal(t, one.Name, decode[any](t, d.belay("call", "--no-sandbox", one.Name, arguments).stdout), result.StructuredContent)
 		}
 	}
 	whole := ""

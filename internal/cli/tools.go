@@ -139,6 +139,7 @@ func callCommand() *cobra.Command {
 		Args:    needs(1, 2),
 	}
 	flags := addToolFlags(cmd, catalog.Names(false))
+	addSandboxFlag(cmd, &flags.desk)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		tools, err := flags.tools(cmd)
 		if err != nil {

@@ -28,7 +28,7 @@ func folder(files map[string]string) fstest.MapFS {
 
 func TestEveryRowIsWhole(t *testing.T) {
 	for _, l := range all() {
-		source := "src/main/calc" + l.Sources[0]
+		source := "src/main/app/calc" + l.Sources[0]
 		if !l.IsSource(source) || !l.IsTest(TestPath(l.Unit, source, "_2")) || !l.IsTest(TestPath(l.Integration, source, "")) {
 			t.Errorf("%s does not know its own files", l.Name)
 		}
