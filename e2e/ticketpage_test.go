@@ -107,7 +107,7 @@ func TestTicketPageInChromium(t *testing.T) {
 	equal(t, "markup stays text", b.eval(`document.title + document.images.length`), "Belay tickets0")
 
 	id := submit(shellBody("Export invoices", `, "priority": "high"`))
-	b.shows("nav", "testing")
+	b.shows("#tickets", "testing")
 	must(t, os.WriteFile(filepath.Join(t.ArtifactDir(), "page.png"), b.send("Page.captureScreenshot", map[string]any{}).Data, 0o644))
 	b.eval(`document.querySelector("a[href='#` + id + `']").click()`)
 	b.shows("#head", "Export invoices", "Cancel")

@@ -38,9 +38,7 @@ func TestTicketsGoToAnotherWorkerOnPostgres(t *testing.T) {
 	for _, task := range deskStages {
 		ids = append(ids, s.submit(shellBody(task, "")))
 	}
-	for range deskStages {
-		<-held
-	}
+	held(len(deskStages))
 	second := two.worker()
 	equal(t, "a ticket beside them", s.settled(s.submit(shellBody("beside", ""))).Status, "done")
 	must(t, first.Process.Kill())
@@ -62,7 +60,7 @@ func TestTicketOfAFrozenWorkerIsDeliveredOnce(t *testing.T) {
 	one, two := d.elsewhere(), d.elsewhere()
 	first := one.worker()
 	id := s.submit(shellBody("review", ""))
-	<-held
+	held(1)
 	must(t, first.Process.Signal(syscall.SIGSTOP))
 	second := two.worker()
 	d.resumedOnce(s, id)

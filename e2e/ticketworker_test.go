@@ -28,7 +28,8 @@ func (d *desk) worker(args ...string) *exec.Cmd {
 }
 
 // holdOnce holds up the first call of each ticket whose title is that call's task, until its caller has gone.
-func (d *desk) holdOnce() <-chan string {
+// The function that it returns waits until so many are held.
+func (d *desk) holdOnce() func(int) {
 	held := make(chan string, 100)
 	var seen sync.Map
 	d.model.Before(func(c teamtest.Call) {
@@ -37,7 +38,7 @@ func (d *desk) holdOnce() <-chan string {
 			<-c.Left
 		}
 	})
-	return held
+	return func(n int) { deskAwait(d.t, "the model to be asked", func() bool { return len(held) >= n }) }
 }
 
 // deskStages names a task in each stage, in order. A stage's first task is asked again if a later one is interrupted.
@@ -64,9 +65,7 @@ func TestTicketsSurviveAKillAtEveryStage(t *testing.T) {
 	for _, task := range deskStages {
 		ids = append(ids, s.submit(shellBody(task, "")))
 	}
-	for range deskStages {
-		<-held
-	}
+	held(len(deskStages))
 	queued := s.submit(shellBody("queued", ""))
 	must(t, s.cmd.Process.Kill())
 	s.wait()
@@ -83,7 +82,7 @@ func TestTicketGoesOnAfterItsWorkerStops(t *testing.T) {
 	d := newDesk(t, teamtest.Load("shell", "shell-red"))
 	held, first := d.holdOnce(), d.worker("--no-sandbox")
 	id := strings.TrimSpace(d.belay(append([]string{"ticket", "submit", "review", "Add."}, shellTicket...)...).stdout)
-	<-held
+	held(1)
 	must(t, first.Process.Signal(os.Interrupt))
 	must(t, first.Wait())
 	equal(t, "folders that it left", len(must2(os.ReadDir(d.path("workspace/.belay/work")))), 0)

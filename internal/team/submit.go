@@ -157,7 +157,7 @@ func (d *Desk) openQueue(ctx context.Context) (*store.Store, dbos.Context, error
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.queue == nil {
-		d.queue, err = d.connect(db, "desk")
+		d.queue, err = d.connect(ctx, db, "desk")
 	}
 	return db, d.queue, err
 }

@@ -47,7 +47,7 @@ type worker struct {
 }
 
 // connect returns a DBOS context, which is not launched. Its executor id must be its own: a launch takes over that id's work.
-func (d *Desk) connect(db *store.Store, executor string) (dbos.Context, error) {
+func (d *Desk) connect(ctx context.Context, db *store.Store, executor string) (dbos.Context, error) {
 	s, err := LoadSettings()
 	if err != nil {
 		return nil, err
@@ -56,7 +56,11 @@ func (d *Desk) connect(db *store.Store, executor string) (dbos.Context, error) {
 	if store.IsPostgres(s.Database) {
 		config.SQLiteSystemDB, config.DatabaseURL = nil, s.Database
 	}
-	runtime, err := dbos.NewContext(context.Background(), config)
+	var runtime dbos.Context
+	err = db.Alone(ctx, func() (err error) { // DBOS's migrations collide on a new database
+		runtime, err = dbos.NewContext(context.Background(), config)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the queue (%w): check BELAY_DATABASE_URL", err)
 	}
@@ -94,7 +98,7 @@ func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 		ID: fmt.Sprintf("%s-%d-%s", cmp.Or(host, "worker"), os.Getpid(), newID(3)), About: fmt.Sprintf("model %s of %s, sandbox %s", p.Model.Model, p.Model.Provider, p.Sandbox.Kind),
 	}}
 	p.Scratch, p.Shared = s.own("work", w.ID), s.own("installed")
-	if w.runtime, err = d.connect(p.Store, w.ID); err != nil {
+	if w.runtime, err = d.connect(ctx, p.Store, w.ID); err != nil {
 		return nil, err
 	}
 	dbos.RegisterWorkflow(w.runtime, w.workflow, dbos.WithWorkflowName(workflowName))

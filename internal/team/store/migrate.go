@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
+	"time"
 )
 
 // migrations lists what takes the stored format from each version to the next. Add to it, and never change an entry.
@@ -52,4 +54,25 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 		}
 		return nil
 	})
+}
+
+// Alone runs work while no other process on a Postgres database runs any. It asks for the lock again
+// and again: a statement that waited for it would deadlock with an index that is built concurrently.
+func (s *Store) Alone(ctx context.Context, work func() error) error {
+	if !s.postgres {
+		return work()
+	}
+	conn, err := s.DB.Conn(ctx)
+	if err != nil {
+		return failure(err)
+	}
+	defer conn.Raw(func(any) error { return driver.ErrBadConn }) //nolint:errcheck // this ends the session, and with it the lock
+	for locked := false; ; time.Sleep(100 * time.Millisecond) {
+		if err := conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(hashtext('belay_alone'))`).Scan(&locked); err != nil {
+			return failure(err)
+		}
+		if locked {
+			return work()
+		}
+	}
 }
