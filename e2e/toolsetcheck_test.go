@@ -16,6 +16,7 @@ import (
 	"belay/internal/live/kafka/kafkatest"
 	"belay/internal/live/kube/kubetest"
 	"belay/internal/live/prom/promtest"
+	"belay/internal/team/teamtest"
 )
 
 // stage readies a project for a toolset: it starts the servers, and adds the files and variables that the tools' declared
@@ -30,6 +31,7 @@ func stages() map[string]stage {
 		"k8s":           stageCluster,
 		"observability": stageMonitoring,
 		"kafka":         stageBrokers,
+		"team":          stageTickets,
 	}
 }
 
@@ -98,4 +100,26 @@ func stageMonitoring(p *project) map[string]string {
 func stageBrokers(p *project) map[string]string {
 	p.env = kafkatest.Start(p.t).Env()
 	return nil
+}
+
+// stageTickets leaves one ticket done, for the tools that read, and one open, to cancel.
+func stageTickets(p *project) map[string]string {
+	d := &desk{project: p}
+	d.use(teamtest.Load("shell"), "ollama")
+	d.model.Before(func(c teamtest.Call) {
+		if c.Title == "Open" {
+			<-c.Left
+		}
+	})
+	done := d.expect("done", shellTicket).ID
+	open := strings.TrimSpace(d.belay("ticket", "submit", "Open", "Add.").stdout)
+	entries := map[string]string{}
+	for _, tool := range declared(p.t, []string{"team"}) {
+		arguments := strings.Replace(tool.Example, "3f9c2a71b8d4", map[bool]string{false: done, true: open}[tool.Name == "devteam_cancel_ticket"], 1)
+		if strings.HasPrefix(tool.Name, "devteam_submit") {
+			arguments = shellBody("Add", "")
+		}
+		entries[tool.Name] = `{"calls": [{"arguments": ` + arguments + `}]}`
+	}
+	return entries
 }
