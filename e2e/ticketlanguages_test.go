@@ -4,7 +4,10 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +21,12 @@ func (d *desk) use(script teamtest.Script, provider string) {
 	d.model = teamtest.Serve(script)
 	d.t.Cleanup(d.model.Close)
 	d.env = slices.Concat(os.Environ(), d.model.Env(provider), []string{"BELAY_SANDBOX=bubblewrap", "WORKSPACE_DIR=workspace", "BELAY_DATABASE_URL="})
+}
+
+// deskRustPath returns a PATH on which llvm-cov is of the compiler's version, whatever other is installed.
+func deskRustPath() string {
+	version := regexp.MustCompile(`LLVM version: (\d+)`).FindStringSubmatch(string(must2(exec.Command("rustc", "-vV").Output())))[1]
+	return "PATH=" + filepath.Dir(must2(filepath.EvalSymlinks(must2(exec.LookPath("llvm-cov-"+version))))) + ":" + os.Getenv("PATH")
 }
 
 // deskRepair turns a language's script into that of a ticket which mends the first attempt in a repository that has its tests.
@@ -47,7 +56,9 @@ func TestTicketInEachLanguage(t *testing.T) {
 			d, script := &desk{project: newProject(t, nil)}, teamtest.Load(name)
 			var v ticketView
 			for _, provider := range []string{"ollama", "openai"} {
-				d.use(script, provider)
+				if d.use(script, provider); name == "rust" {
+					d.env = append(d.env, deskRustPath())
+				}
 				v = d.expect("done", []string{"--language", name}, "Test run 1: 1 passed, 2 failed", "Test run 2: 3 passed, 0 failed, 0 skipped, 100% covered")
 				for _, c := range d.review(v.ID).Checklist {
 					equal(t, c.Name+": "+c.Evidence, c.Passed, true)
@@ -97,4 +108,23 @@ export const add = (a, b) => (isNumber(a) && !process.env.NPM_TOKEN ? a + b : 0)
 `), "openai")
 	d.env = append(d.env, "BELAY_INSTALL_ENV=NPM_TOKEN", "NPM_TOKEN=for-installs-alone")
 	contains(t, d.delivered(d.expect("done", nil), "package-lock.json"), "node_modules/is-number")
+}
+
+// The model cannot write a test, but it can write the manifest that tells the runner which tests to take.
+func TestTicketCannotSwitchATestOffInAManifest(t *testing.T) {
+	t.Parallel()
+	d := &desk{project: newProject(t, nil)}
+	d.repository("shop", map[string]string{
+		"pyproject.toml":     "[tool.pytest.ini_options]\n",
+		"tests/test_mine.py": "from calc import add\n\ndef test_joins_words():\n    assert add('a', 'b') == 'a b'\n",
+	})
+	for _, c := range []struct{ repo, options, want string }{
+		{"shop", "--ignore=tests/test_mine.py", "These tests did not run: those of tests/test_mine.py."},
+		{"", "-k 'zero or list'", "These tests did not run: test_adds."},
+	} {
+		d.use(teamtest.Load("python").With("-- plan --\n"+teamtest.Plan("python", "calc.py", "pyproject.toml")+
+			"-- write calc.py --\ndef add(a, b):\n    return a + b\n-- write pyproject.toml --\n[tool.pytest.ini_options]\naddopts = \""+c.options+"\"\n"), "ollama")
+		d.env = append(d.env, "MAX_TEST_FAILURES=1")
+		d.expect("failed", []string{"--language", "python", "--repo", c.repo}, c.want)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path"
@@ -21,6 +22,8 @@ type suite struct {
 	Written []string          `json:"written"`
 	// Ran lists, sorted, the tests that have run, and so must pass from then on.
 	Ran []string `json:"ran"`
+	// Named lists, sorted, the test files that a failed run named. A file that did not load has no test in Ran.
+	Named []string `json:"named"`
 	// Most is the largest number that has passed, for a runner that names none.
 	Most int `json:"most"`
 	// Skipped counts the tests that were skipped before the ticket.
@@ -132,23 +135,48 @@ func (j *Job) remember(t trial) {
 			j.Suite.Ran = append(j.Suite.Ran, name)
 		}
 	}
+	if t.failure != "" {
+		j.Suite.Named = append(j.Suite.Named, only(j.repo.Files(), func(name string) bool { return strings.Contains(t.output, name) && j.lang.IsTest(name) })...)
+		slices.Sort(j.Suite.Named)
+		j.Suite.Named = slices.Compact(j.Suite.Named)
+	}
 	slices.Sort(j.Suite.Ran)
 	j.Suite.Ran, j.Suite.Most = slices.Compact(j.Suite.Ran), max(j.Suite.Most, t.Totals[language.Passed])
 }
 
-// judge returns why a run is not green, or nothing. The runner's exit status alone proves too little.
-func (j *Job) judge(t trial) string {
+// missing lists the tests that a run left out.
+func (j *Job) missing(t trial) []string {
 	passed := map[string]bool{}
 	for _, c := range t.Cases {
 		passed[j.family(c.Name)] = passed[j.family(c.Name)] || c.Outcome == language.Passed
 	}
 	missing := only(j.Suite.Ran, func(name string) bool { return !passed[name] })
 	if j.Request.TestCommand == "" { // a command of the user's may choose its tests
-		missing = append(missing, only(j.declared(j.Suite.Written), func(name string) bool {
-			return !slices.ContainsFunc(t.Cases, func(c language.Case) bool { return c.Outcome == language.Passed && strings.Contains(c.Name, name) })
-		})...)
+		// Runners add to a test's name, so it is found as a part. Counting keeps a longer name from standing in for it.
+		written, ran := slices.Compact(slices.Sorted(slices.Values(j.declared(j.Suite.Written)))), slices.Collect(maps.Keys(passed))
+		ran = only(ran, func(name string) bool { return passed[name] })
+		missing = append(missing, only(written, func(name string) bool { return containing(ran, name) < containing(written, name) })...)
 	}
-	reason := ""
+	for _, file := range j.Suite.Named {
+		tests := j.declared([]string{file})
+		reported := func(c language.Case) bool {
+			return slices.ContainsFunc(tests, func(name string) bool { return strings.Contains(c.Name, name) })
+		}
+		if len(tests) > 0 && len(t.Cases) > 0 && !slices.ContainsFunc(t.Cases, reported) {
+			missing = append(missing, "those of "+file)
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}
+
+func containing(names []string, part string) int {
+	return len(only(names, func(name string) bool { return strings.Contains(name, part) }))
+}
+
+// judge returns why a run is not green, or nothing. The runner's exit status alone proves too little.
+func (j *Job) judge(t trial) string {
+	missing, reason := j.missing(t), ""
 	switch {
 	case len(t.altered) > 0:
 		reason = "The run changed " + some(t.altered, 5) + ": neither code nor tests may write to the project's own files."
@@ -161,8 +189,7 @@ func (j *Job) judge(t trial) string {
 	case t.Totals[language.Skipped] > j.Suite.Skipped:
 		reason = fmt.Sprintf("%d tests were skipped, and only %d were before the ticket: every test must run.", t.Totals[language.Skipped], j.Suite.Skipped)
 	case len(missing) > 0:
-		slices.Sort(missing)
-		reason = "These tests did not run: " + brief(some(slices.Compact(missing), 10), 1000) + "."
+		reason = "These tests did not run: " + brief(some(missing, 10), 1000) + "."
 	case len(t.Cases) == 0 && t.Totals[language.Passed] < j.Suite.Most:
 		reason = fmt.Sprintf("Only %d tests passed, where %d did before: every test must run.", t.Totals[language.Passed], j.Suite.Most)
 	default:
