@@ -114,16 +114,14 @@ export const add = (a, b) => (isNumber(a) && !process.env.NPM_TOKEN ? a + b : 0)
 func TestTicketCannotSwitchATestOffInAManifest(t *testing.T) {
 	t.Parallel()
 	d := &desk{project: newProject(t, nil)}
-	d.repository("shop", map[string]string{
-		"pyproject.toml":     "[tool.pytest.ini_options]\n",
-		"tests/test_mine.py": "from calc import add\n\ndef test_joins_words():\n    assert add('a', 'b') == 'a b'\n",
-	})
+	d.repository("shop", map[string]string{"tests/test_mine.py": "from calc import add\n\ndef test_joins_words():\n    assert add('a', 'b') == 'a b'\n"})
+	d.repository("bare", map[string]string{"README.md": "# Bare\n"})
 	for _, c := range []struct{ repo, options, want string }{
 		{"shop", "--ignore=tests/test_mine.py", "These tests did not run: those of tests/test_mine.py."},
-		{"", "-k 'zero or list'", "These tests did not run: test_adds."},
+		{"bare", "-k 'zero or list'", "These tests did not run: test_adds."},
 	} {
-		d.use(teamtest.Load("python").With("-- plan --\n"+teamtest.Plan("python", "calc.py", "pyproject.toml")+
-			"-- write calc.py --\ndef add(a, b):\n    return a + b\n-- write pyproject.toml --\n[tool.pytest.ini_options]\naddopts = \""+c.options+"\"\n"), "ollama")
+		d.use(teamtest.Load("python").With("-- plan --\n"+teamtest.Plan("python", "calc.py", "setup.cfg")+
+			"-- write calc.py --\ndef add(a, b):\n    return a + b\n-- write setup.cfg --\n[tool:pytest]\naddopts = "+c.options+"\n"), "ollama")
 		d.env = append(d.env, "MAX_TEST_FAILURES=1")
 		d.expect("failed", []string{"--language", "python", "--repo", c.repo}, c.want)
 	}

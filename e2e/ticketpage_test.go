@@ -29,8 +29,11 @@ func (p *project) browse(url string) *deskBrowser {
 	must(p.t, err)
 	from, theirOut, err := os.Pipe()
 	must(p.t, err)
-	cmd := p.command("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--disable-component-update", "--no-first-run",
+	cmd := p.command("chromium", "--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update", "--no-first-run",
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe", "--window-size=1280,1500")
+	if os.Geteuid() == 0 { // Chromium does not start as root with its own sandbox
+		cmd.Args = append(cmd.Args, "--no-sandbox")
+	}
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirIn, theirOut}, &syscall.SysProcAttr{Setpgid: true}
 	must(p.t, cmd.Start())
 	theirIn.Close()

@@ -245,14 +245,17 @@
   manifests: ["**/pom.xml", ".mvn/**"]
   shared: true
   loose: {"**/pom.xml": '<version>\s*(?:[\[(]|LATEST|RELEASE)'}
-  # No phase of the build runs here. Surefire picks its provider only when it runs, so those are fetched by name.
+  # No phase of the build runs here. Surefire picks its provider only when it runs, so those are fetched by name,
+  # as is the old plexus-utils that Maven 3.8 adds to its plugins.
   install: |
     printf '%s\n' "$BELAY_MAVEN_SETTINGS" >"$BELAY_DEPS/settings.xml"
     repository=$BELAY_DEPS/maven
     maven() { MAVEN_OPTS="-XX:TieredStopAtLevel=1 -Duser.home=$TMPDIR" mvn -B -q -s "$BELAY_DEPS/settings.xml" -Dmaven.repo.local="$repository" "$@"; }
     plugin=org.apache.maven.plugins:maven-dependency-plugin:3.8.1
-    maven $plugin:resolve $plugin:resolve-plugins org.jacoco:jacoco-maven-plugin:0.8.13:help $plugin:get -Dartifact=org.jacoco:org.jacoco.agent:0.8.13:jar:runtime
+    maven -DexcludeArtifactIds=maven-site-plugin,maven-deploy-plugin,maven-install-plugin \
+      $plugin:resolve $plugin:resolve-plugins org.jacoco:jacoco-maven-plugin:0.8.13:help $plugin:get -Dartifact=org.jacoco:org.jacoco.agent:0.8.13:jar:runtime
     fetch() { maven $plugin:get -Dartifact="$1"; }
+    fetch org.codehaus.plexus:plexus-utils:1.1
     for jar in "$repository"/org/junit/platform/junit-platform-engine/*/*.jar; do
       [ ! -f "$jar" ] || { fetch "org.junit.platform:junit-platform-launcher:$(basename "${jar%/*}")"; provider=junit-platform; }
     done

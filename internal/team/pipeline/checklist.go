@@ -69,8 +69,8 @@ func none(name, evidence string, faults []string) ticket.Criterion {
 
 func (j *Job) testsPass() ticket.Criterion {
 	t := j.ticket.Tests
-	return measured("The tests pass", t.Passed > 0 && t.Failed == 0 && j.Suite.Green != "", "%s in the sandbox (%s), at commit %.12s",
-		tally([3]int{t.Passed, t.Failed, t.Skipped}), j.Sandbox.Kind, j.Suite.Green)
+	return measured("The tests pass", t.Passed > 0 && t.Failed == 0 && j.Suite.Green != "", "%s at commit %.12s. Sandbox: %s",
+		tally([3]int{t.Passed, t.Failed, t.Skipped}), j.Suite.Green, j.Sandbox.Kind)
 }
 
 func (j *Job) everySourceTested() ticket.Criterion {
