@@ -102,3 +102,14 @@ func TestTicketReviewerFixesFindingsAndTestsAgain(t *testing.T) {
 		equal(t, "tests that passed", v.Tests.Passed, 2)
 	}
 }
+
+func TestTicketFindsTheFailureInALongRunThatLooksSecret(t *testing.T) {
+	t.Parallel()
+	passes := func(name string) string {
+		return "for i in $(seq 300); do echo \"--- PASS: Test" + name + "$i (0.00s)\"; done\n"
+	}
+	d := newDesk(t, teamtest.Load("shell", "shell-red").With("-- test tests/add.sh --\n. ./add.sh\n"+passes("Early")+
+		"[ $(add 2 3) = 5 ] && echo '--- PASS: TestAdds (0.00s)' || echo '--- FAIL: TestAdds (0.00s)'\n"+passes("Late")))
+	d.expect("done", shellTicket, "Test run 2: 601 passed")
+	contains(t, d.asked("", "fix add.sh")[0], "--- FAIL: TestAdds")
+}

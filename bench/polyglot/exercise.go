@@ -129,6 +129,6 @@ func (e exercise) passes(ctx context.Context, answer map[string]string, own stri
 		job.Script = catch
 	}
 	result, err := box.Run(ctx, job)
-	totals := language.Read(os.DirFS(job.Reports()), result.Output).Totals
+	totals := language.Read(os.DirFS(job.Reports()), result.Unmasked).Totals
 	return result.OK() && totals[language.Passed] > 0 && totals[language.Failed] == 0, err
 }

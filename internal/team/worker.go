@@ -129,7 +129,7 @@ func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 func (w *worker) every(ctx context.Context, period time.Duration, chore func(context.Context) error) {
 	w.chores.Go(func() {
 		for wait := time.Duration(0); pause(ctx, wait); wait = period {
-			if err := chore(ctx); err != nil && ctx.Err() == nil {
+			if err := chore(ctx); err != nil && !errors.Is(err, context.Canceled) { // a stopping worker cancels its chores
 				w.log.Warn("a worker's chore failed", "cause", err)
 			}
 		}

@@ -166,6 +166,11 @@ func casesIn(output string) []Case {
 	return cases
 }
 
+// WithoutPasses drops the lines that Go and Rust print for tests that went well. In a large suite they would crowd out the failures.
+func WithoutPasses(output string) string {
+	return regexp.MustCompile(`(?m)^(?:=== (?:RUN|PAUSE|CONT|NAME) .*|[ \t]*--- PASS: .*|test .* \.\.\. ok)\n`).ReplaceAllString(output, "")
+}
+
 // totalsIn reads the last summary that a runner printed.
 func totalsIn(output string) (totals [3]int) {
 	count := regexp.MustCompile(`(?i)\b(\d+) (passed|passing|failed|failing|failures?|errors?|skipped|skips|pending|ignored|examples?|tests?|runs)\b|` +

@@ -63,7 +63,8 @@ func (j *Job) try(ctx context.Context) (t trial, err error) {
 		return t, err
 	}
 	defer reports.Close()
-	t = trial{Report: language.Read(reports.FS(), result.Output), failure: failed("The test run", result), output: result.Output}
+	result.Output = language.WithoutPasses(result.Output)
+	t = trial{Report: language.Read(reports.FS(), result.Unmasked), failure: failed("The test run", result), output: result.Output}
 	if t.altered, err = j.repo.Modified(ctx); err != nil {
 		return t, err
 	}

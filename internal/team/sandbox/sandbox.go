@@ -78,7 +78,9 @@ func (j Job) Cache() string { return filepath.Join(j.Own, "cache") }
 // Result is what a job printed, cleaned and masked, and how it ended.
 type Result struct {
 	Output string
-	Status int
+	// Unmasked is only for counting tests, whose lines can look like secrets ("PASS: name"). It is never shown.
+	Unmasked string
+	Status   int
 	// Limit says which limit stopped the job, if one did.
 	Limit string
 }
@@ -178,7 +180,8 @@ func (s *Sandbox) Run(ctx context.Context, j Job) (Result, error) {
 			text = strings.ReplaceAll(text, value, guard.Redacted)
 		}
 	}
-	result := Result{Output: guard.Text(strings.ToValidUTF8(text, "?")), Status: status}
+	text = strings.ToValidUTF8(text, "?")
+	result := Result{Output: guard.Text(text), Unmasked: guard.Clean(text), Status: status}
 	if limit, ok := errors.AsType[exceeded](err); ok {
 		result.Limit, err = string(limit), nil
 	}

@@ -25,7 +25,7 @@ func run(t *testing.T, kind string, j Job) Result {
 func TestOutputIsMasked(t *testing.T) {
 	j := newJob(t, `printf '\033[31m%s\377' "$PASSED"; exit 3`)
 	j.Env["PASSED"], j.Secret = "plain words", []string{"PASSED"}
-	if r := run(t, None, j); r != (Result{Output: "***REDACTED***?", Status: 3}) {
+	if r := run(t, None, j); r != (Result{Output: "***REDACTED***?", Unmasked: "***REDACTED***?", Status: 3}) {
 		t.Errorf("%#v", r)
 	}
 }
