@@ -62,8 +62,10 @@ func (o *office) throughput(n int) error {
 	slices.Sort(seconds)
 	fmt.Printf("| Measure | Result |\n|---|--:|\n| Tickets done | %d of %d |\n| Delivered twice | %d |\n| Planned twice | %d |\n", done, n, twice, plans-n)
 	fmt.Printf("| Time for all | %.1f s |\n| A worker's time for each, its idle time included | %.2f s |\n", took, 2*took/float64(n))
+	processor, err := o.processorTime()
+	fmt.Printf("| Processor time for each, with git and the sandbox, and without Postgres | %.2f s |\n", processor/float64(n))
 	fmt.Printf("| A ticket's working time, median and longest | %.2f s, %.2f s |\n", seconds[n/2], seconds[n-1])
-	return nil
+	return err
 }
 
 // interruptions times how long a model call and a test run outlive a cancel, and a ticket waits after its worker is killed.

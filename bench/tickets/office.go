@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"belay/internal/team"
 	"belay/internal/team/teamtest"
 	"belay/internal/team/ticket"
@@ -63,6 +65,23 @@ func (o *office) hire() error {
 		o.workers = append(o.workers, w)
 	}
 	return err
+}
+
+// processorTime adds up the seconds of the workers, and of the programs that they have waited for.
+func (o *office) processorTime() (seconds float64, err error) {
+	const ticksPerSecond = 100
+	for _, w := range o.workers {
+		p, err := procfs.NewProc(w.Process.Pid)
+		if err != nil {
+			return 0, err
+		}
+		stat, err := p.Stat()
+		if err != nil {
+			return 0, err
+		}
+		seconds += stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
+	}
+	return seconds, nil
 }
 
 func (o *office) submit(title, tests string) (string, error) {

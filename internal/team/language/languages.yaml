@@ -256,11 +256,13 @@
       $plugin:resolve $plugin:resolve-plugins org.jacoco:jacoco-maven-plugin:0.8.13:help $plugin:get -Dartifact=org.jacoco:org.jacoco.agent:0.8.13:jar:runtime
     fetch() { maven $plugin:get -Dartifact="$1"; }
     fetch org.codehaus.plexus:plexus-utils:1.1
-    for jar in "$repository"/org/junit/platform/junit-platform-engine/*/*.jar; do
-      [ ! -f "$jar" ] || { fetch "org.junit.platform:junit-platform-launcher:$(basename "${jar%/*}")"; provider=junit-platform; }
+    versions() { for jar in "$repository/$1"/*/*.jar; do [ ! -f "$jar" ] || basename "${jar%/*}"; done; }
+    [ -z "$(versions org/junit/platform/junit-platform-engine)" ] || provider=junit-platform
+    for version in $(versions org/apache/maven/plugins/maven-surefire-plugin); do
+      fetch "org.apache.maven.surefire:surefire-${provider:-junit4}:$version"
     done
-    for jar in "$repository"/org/apache/maven/plugins/maven-surefire-plugin/*/*.jar; do
-      fetch "org.apache.maven.surefire:surefire-${provider:-junit4}:$(basename "${jar%/*}")"
+    for version in $(versions org/junit/platform/junit-platform-engine); do
+      fetch "org.junit.platform:junit-platform-launcher:$version"
     done
   setup: |
     export MAVEN_OPTS="-XX:TieredStopAtLevel=1 -Duser.home=$TMPDIR -Dmaven.repo.local=$BELAY_DEPS/maven"
