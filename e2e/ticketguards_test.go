@@ -113,3 +113,9 @@ func TestTicketFindsTheFailureInALongRunThatLooksSecret(t *testing.T) {
 	d.expect("done", shellTicket, "Test run 2: 601 passed")
 	contains(t, d.asked("", "fix add.sh")[0], "--- FAIL: TestAdds")
 }
+
+func TestTicketPlanCannotHideAStandardModule(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, teamtest.Load().With("-- plan --\n"+teamtest.Plan("python", "add.py", "math.py")))
+	d.expect("failed", []string{"--no-sandbox", "--language", "python"}, "Asking again: math.py has the name of a standard module")
+}

@@ -25,6 +25,8 @@ type Language struct {
 	Sources, Markers []string
 	// Tests are globs of its tests and of the runner's settings. Untested are globs of code that gets no test of its own.
 	Tests, Untested []string
+	// Taken are globs of new files that would hide a module of the standard library. They list those that models choose.
+	Taken []string
 	// Inline matches the start of the tests that end a source file.
 	Inline string
 	// Unit and Integration are the paths of new tests, from those of a source file: see TestPath.

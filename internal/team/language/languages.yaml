@@ -5,6 +5,9 @@
   markers: [pyproject.toml, requirements.txt, setup.py]
   tests: ["**/test_*.py", "**/*_test.py", "**/tests.py", "**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,tox.ini,.coveragerc}"]
   untested: ["**/{__init__,__main__,setup}.py"]
+  taken:
+    - "{,src/}{array,base64,calendar,code,collections,copy,csv,datetime,decimal,email,enum,fractions,hashlib,html,http,io,json,logging}.py"
+    - "{,src/}{math,numbers,operator,os,pytest,queue,random,re,secrets,socket,statistics,string,sys,time,token,types,typing,unittest,uuid}.py"
   unit: tests/test_{flat}.py
   integration: tests/test_integration{tag}.py
   declares: '(?m)^\s*(?:async )?def (test\w*)'

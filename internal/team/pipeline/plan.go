@@ -118,6 +118,9 @@ func (j *Job) checkPlan(plan *ticket.Plan) error {
 		return errors.New("no step names a test file: add one, in a folder named tests")
 	}
 	for _, name := range files {
+		if language.Matches(lang.Taken, name) && !j.repo.Has(name) {
+			return fmt.Errorf("%s has the name of a standard module, so no test could import it: list only files of your own, under other names", name)
+		}
 		if slices.ContainsFunc(files, func(other string) bool { return strings.HasPrefix(other, name+"/") }) {
 			return fmt.Errorf("%q is a folder: list only files", name)
 		}
