@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -39,7 +40,7 @@ func (s *httpServer) settled(id string) (v ticketView) {
 	s.t.Helper()
 	deskAwait(s.t, "the end of "+id, func() bool {
 		v = s.ticket(id)
-		return strings.Contains("done rejected failed cancelled", v.Status)
+		return slices.Contains([]string{"done", "rejected", "failed", "cancelled"}, v.Status)
 	})
 	return v
 }

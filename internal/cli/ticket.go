@@ -39,7 +39,7 @@ func ticketSubmitCommand() *cobra.Command {
 			"Exit status with --wait: 0 if the ticket is done, 1 if it ended otherwise, 2 if it could not be submitted or followed.",
 		Example: `  belay ticket submit --wait --language go "Slugify" "Slugify(text) returns lower-case words joined by hyphens."` + "\n" +
 			`  belay ticket submit --wait --repo . --title "Retry uploads" --description - <issue.md`,
-		Args: cobra.MaximumNArgs(2),
+		Args: needs(0, 2),
 	}
 	desk, format := &team.Desk{}, ticketFormatFlag(cmd)
 	wait := cmd.Flags().Bool("wait", false, "show the ticket's progress, and print the result once it ends")

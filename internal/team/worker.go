@@ -106,7 +106,7 @@ func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 	w.quit = quit
 	if err = errors.Join(p.Store.Beat(ctx, w.Worker), os.MkdirAll(p.Scratch, 0o700), os.MkdirAll(p.Shared, 0o700)); err == nil {
 		w.every(chores, beatEvery, func(ctx context.Context) error { return w.Store.Beat(ctx, w.Worker) })
-		_, err = dbos.RegisterQueue(w.runtime, queueName, dbos.WithWorkerConcurrency(s.Concurrency), dbos.WithPriorityEnabled(),
+		_, err = dbos.RegisterQueue(w.runtime, queueName, dbos.WithWorkerConcurrency(s.Concurrency),
 			dbos.WithQueueBasePollingInterval(poll), dbos.WithQueueOnConflict(dbos.QueueConflictAlwaysUpdate))
 	}
 	if err == nil {

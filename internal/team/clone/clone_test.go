@@ -80,7 +80,7 @@ func TestAShallowCloneTravelsAsPacks(t *testing.T) {
 	commit(t, c, "c.txt", "c\n")
 	must(0, c.Save(t.Context(), &h, func(pack []byte) (string, error) { packs["new"] = pack; return "new", nil }))
 	must(0, Export(t.Context(), filepath.Join(dir, "out"), dir, h, "", load))
-	if out := must(proc.Run(t.Context(), filepath.Join(dir, "out"), "git", "log", "--format=%s")); string(out.Stdout) != "Add c.txt\nAdd b.txt\n" {
+	if out := must(proc.Run(t.Context(), filepath.Join(dir, "out"), "git", "log", "--format=%s")); out.Stdout != "Add c.txt\nAdd b.txt\n" {
 		t.Errorf("%s%s", out.Stdout, out.Stderr)
 	}
 }

@@ -68,9 +68,9 @@ func none(name, evidence string, faults []string) ticket.Criterion {
 }
 
 func (j *Job) testsPass() ticket.Criterion {
-	t := j.ticket.Tests
-	return measured("The tests pass", t.Passed > 0 && t.Failed == 0 && j.Suite.Green != "", "%s at commit %.12s. Sandbox: %s",
-		tally([3]int{t.Passed, t.Failed, t.Skipped}), j.Suite.Green, j.Sandbox.Kind)
+	n := j.ticket.Tests
+	return measured("The tests pass", n.Passed > 0 && n.Failed == 0 && j.Suite.Green != "", "%s at commit %.12s. Sandbox: %s",
+		tally([3]int{n.Passed, n.Failed, n.Skipped}), j.Suite.Green, j.Sandbox.Kind)
 }
 
 func (j *Job) everySourceTested() ticket.Criterion {
