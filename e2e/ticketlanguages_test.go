@@ -126,3 +126,23 @@ func TestTicketCannotSwitchATestOffInAManifest(t *testing.T) {
 		d.expect("failed", []string{"--language", "python", "--repo", c.repo}, c.want)
 	}
 }
+
+func TestTicketUsesTheProjectsOwnNodeRunner(t *testing.T) {
+	t.Parallel()
+	for runner, c := range map[string]struct{ manifest, imports, exports string }{
+		"vitest": {`"type": "module", "devDependencies": {"vitest": "^3", "@vitest/coverage-v8": "^3"}`, "import { expect, test } from 'vitest';\nimport { add } from '../src/calc.js';\n", "export const add"},
+		"jest":   {`"devDependencies": {"jest": "^30"}`, "const { add } = require('../src/calc.js');\n", "exports.add"},
+	} {
+		t.Run(runner, func(t *testing.T) {
+			t.Parallel()
+			d := &desk{project: newProject(t, nil)}
+			d.repository("shop", map[string]string{"package.json": `{"name": "shop", ` + c.manifest + "}\n"})
+			code := func(sign string) string { return c.exports + " = (a, b) => a " + sign + " b;\n" }
+			test := func(name string) string {
+				return "-- test test/" + name + ".test.js --\n" + c.imports + "test('" + name + "', () => expect(add(2, 3)).toBe(5));\n"
+			}
+			d.use(teamtest.Load("javascript").With("-- write src/calc.js --\n"+code("-")+"-- fix src/calc.js --\n"+code("+")+test("calc")+test("integration")), "ollama")
+			d.expect("done", []string{"--repo", "shop"}, "Test run 1: 0 passed, 2 failed", "Test run 2: 2 passed, 0 failed, 0 skipped, 100% covered")
+		})
+	}
+}
