@@ -64,6 +64,9 @@ func TestTicketInEachLanguage(t *testing.T) {
 					equal(t, c.Name+": "+c.Evidence, c.Passed, true)
 				}
 			}
+			for _, c := range d.model.Calls() {
+				equal(t, c.Task+" mentions the starter's pyproject.toml", c.Task != "review" && strings.Contains(c.Prompt, "pyproject.toml"), false)
+			}
 			contains(t, d.delivered(v, "DELIVERY.md"), "Sandbox: bubblewrap", ".github/workflows/")
 			equal(t, "findings in the delivery", d.audit(v.OutputPath).Findings, []finding{})
 

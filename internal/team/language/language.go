@@ -61,6 +61,8 @@ type Language struct {
 	// Starter holds the first files of a new project, and Advice tells the model how to lay out the rest.
 	Starter map[string]string
 	Advice  string
+	// Unseen lists the starter files that the model has no need to see or mend.
+	Unseen []string
 }
 
 // Runner is one way to run tests.

@@ -40,6 +40,7 @@
       script: |
         python -I -B -c 'import os, sys, pytest, pytest_cov.plugin; sys.path[:0] = [os.getcwd(), os.path.abspath("src")]; sys.exit(pytest.main())' \
           -q --tb=short -p no:cacheprovider --junitxml="$BELAY_REPORTS/junit.xml" --cov=. --cov-report="lcov:$BELAY_REPORTS/lcov.info"
+  unseen: [pyproject.toml]
   starter:
     .gitignore: "__pycache__/\n.venv/\n.coverage\n.env\n"
     pyproject.toml: |

@@ -59,7 +59,12 @@ func (j *Job) layout() string {
 
 // relevant lists the planned files, then the project's manifests.
 func (j *Job) relevant() []string {
-	return slices.Concat(only(j.Plan.Files(), func(name string) bool { return name != readme }), j.lang.Markers)
+	return slices.Concat(only(j.Plan.Files(), func(name string) bool { return name != readme }), j.markers())
+}
+
+// markers lists the manifests that concern the model.
+func (j *Job) markers() []string {
+	return only(j.lang.Markers, func(name string) bool { return j.existing() || !slices.Contains(j.lang.Unseen, name) })
 }
 
 // build compiles the code. While it fails, each run of this step makes one more attempt to mend it.
@@ -94,7 +99,7 @@ func (j *Job) diagnose(ctx context.Context, failure string, tests []string) (dia
 			candidates[name] = true
 		}
 	}
-	for _, name := range slices.Concat(j.Plan.Files(), only(j.lang.Markers, func(name string) bool { return j.repo.Has(name) || name == "requirements.txt" })) {
+	for _, name := range slices.Concat(j.Plan.Files(), only(j.markers(), func(name string) bool { return j.repo.Has(name) || name == "requirements.txt" })) {
 		if !j.lang.IsTest(name) && !strings.HasSuffix(name, ".md") {
 			candidates[name] = true
 		}
