@@ -32,6 +32,8 @@ type Request struct {
 	Effects bool
 	// Strict disregards ignore comments, and the paths that .belay.yaml ignores.
 	Strict bool
+	// Cache, if set, spares a server from reading and parsing again what has not changed.
+	Cache *workspace.Cache
 }
 
 // Project is one root folder, and the part of a Request that falls in it. Nothing outside the root is read.
@@ -44,6 +46,7 @@ type Project struct {
 
 	dir                  string
 	all, effects, strict bool
+	cache                *workspace.Cache
 }
 
 // Run audits what a request names.
@@ -75,7 +78,7 @@ func (p *Project) Run(ctx context.Context) (*engine.Result, error) {
 
 // Scan lists the project's files, on disk and unsaved, given its open root.
 func (p *Project) Scan(ctx context.Context, root *os.Root) *workspace.Workspace {
-	return workspace.Scan(ctx, p.Root, workspace.Overlay(root.FS(), p.Unsaved), p.Paths)
+	return workspace.Scan(ctx, p.Root, workspace.Overlay(root.FS(), p.Unsaved), p.Paths).Reuse(p.cache, p.Root)
 }
 
 // RunOn audits another view of the project, such as a git revision.
@@ -118,7 +121,7 @@ func (r Request) Projects() ([]*Project, error) {
 			return nil, err
 		}
 		if byRoot[root] == nil {
-			byRoot[root] = &Project{Root: root, Unsaved: map[string][]byte{}, dir: dir, all: r.All, effects: r.Effects, strict: r.Strict}
+			byRoot[root] = &Project{Root: root, Unsaved: map[string][]byte{}, dir: dir, all: r.All, effects: r.Effects, strict: r.Strict, cache: r.Cache}
 		}
 		rel, _ := workspace.Inside(root, abs)
 		byRoot[root].Paths = append(byRoot[root].Paths, rel)

@@ -7,6 +7,7 @@ import (
 	"belay/internal/audit"
 	"belay/internal/rule"
 	"belay/internal/tool"
+	"belay/internal/workspace"
 )
 
 func auditTools(env Env) []tool.Tool {
@@ -38,6 +39,7 @@ type auditArgs struct {
 }
 
 func auditTool(env Env) tool.Tool {
+	cache := &workspace.Cache{}
 	return tool.New(tool.Spec{
 		Name:  "audit",
 		Title: "Audit infrastructure code",
@@ -51,7 +53,7 @@ func auditTool(env Env) tool.Tool {
 		UsesRoot: true,
 		Verbatim: editKeys(),
 	}, func(ctx context.Context, a auditArgs) (tool.Page, error) {
-		req := audit.Request{Dir: tool.Root(ctx), Paths: a.Paths, Within: env.Registry.Folders(tool.Root(ctx)), All: a.All}
+		req := audit.Request{Dir: tool.Root(ctx), Paths: a.Paths, Within: env.Registry.Folders(tool.Root(ctx)), All: a.All, Cache: cache}
 		switch {
 		case (a.Filename == "") != (a.Content == nil):
 			return tool.Page{}, errors.New("filename and content go together: give both for unsaved text, or use paths for a saved file")

@@ -33,6 +33,7 @@ type server struct {
 	shutDown atomic.Bool
 	folders  []string
 	listings listings
+	cache    workspace.Cache
 	wake     chan struct{}
 
 	mu   sync.Mutex

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,8 +19,11 @@ type File struct {
 	Path string
 	// Text has no byte order mark, and its lines end in "\n" alone.
 	Text string
+	// Handover holds what the file's parser leaves for the next version of it. It must not refer to the File.
+	Handover atomic.Pointer[any]
 
-	crlf bool
+	crlf    bool
+	derived Memo[string, any]
 
 	once   sync.Once
 	starts []int
@@ -64,6 +68,14 @@ func (f *File) Concealed(yield func(Span) bool) {
 		s, _ := key.(Span)
 		return yield(s)
 	})
+}
+
+// Conceals reports whether Conceal marked anything.
+func (f *File) Conceals() bool {
+	for range f.Concealed {
+		return true
+	}
+	return false
 }
 
 // Span is a half-open range of byte offsets in File.Text.

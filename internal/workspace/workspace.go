@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"sync"
 
 	"belay/internal/tree"
 )
@@ -37,8 +36,9 @@ type Workspace struct {
 	// Skipped lists what could not be listed.
 	Skipped []Skip
 
-	files   Memo[string, opened]
-	streams Memo[*tree.File, *tree.Stream]
+	files tree.Memo[string, opened]
+	cache *Cache
+	root  string
 }
 
 // Skip is a path that was passed over, with the reason.
@@ -72,7 +72,11 @@ func (w *Workspace) Has(path string) bool {
 // Open returns a text file, which need not be one of Files, and keeps it for later calls.
 func (w *Workspace) Open(path string) (*tree.File, error) {
 	o := w.files.Get(path, func() opened {
-		f, err := w.read(path)
+		read := w.read
+		if w.cache != nil {
+			read = w.readCached
+		}
+		f, err := read(path)
 		return opened{f, err}
 	})
 	return o.file, o.err
@@ -80,7 +84,7 @@ func (w *Workspace) Open(path string) (*tree.File, error) {
 
 // Read is Open without keeping the file, for a pass over files that nothing else reads.
 func (w *Workspace) Read(path string) (*tree.File, error) {
-	if w.files.Has(path) {
+	if w.cache != nil || w.files.Has(path) {
 		return w.Open(path)
 	}
 	return w.read(path)
@@ -100,7 +104,7 @@ func (w *Workspace) Head(path string) string {
 
 // YAML parses a file once, however many languages ask.
 func (w *Workspace) YAML(f *tree.File) *tree.Stream {
-	return w.streams.Get(f, func() *tree.Stream { return tree.ParseYAML(f) })
+	return tree.Derive(f, "yaml", tree.ParseYAML)
 }
 
 func (w *Workspace) read(path string) (*tree.File, error) {
@@ -161,22 +165,4 @@ func unreadable(err error) error {
 		return fmt.Errorf("it cannot be read (%w): give this user read access", err)
 	}
 	return fmt.Errorf("it cannot be read (%w): links must be relative and lead to a file in the project", err)
-}
-
-// Memo computes a value once for each key. The zero Memo is ready, and safe for concurrent use.
-type Memo[K comparable, V any] struct{ entries sync.Map }
-
-// Get returns the key's value, calling compute if nobody has yet.
-func (m *Memo[K, V]) Get(key K, compute func() V) V {
-	entry, ok := m.entries.Load(key)
-	if !ok {
-		entry, _ = m.entries.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return entry.(func() V)()
-}
-
-// Has reports whether Get was called with the key.
-func (m *Memo[K, V]) Has(key K) bool {
-	_, ok := m.entries.Load(key)
-	return ok
 }

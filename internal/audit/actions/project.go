@@ -17,8 +17,8 @@ const workflowFolder = ".github/workflows"
 // project finds the workflows and actions of a run, and reads each once.
 type project struct {
 	run       *rule.Run
-	workflows workspace.Memo[string, *workflow]
-	configs   workspace.Memo[string, lintConfig]
+	workflows tree.Memo[string, *workflow]
+	configs   tree.Memo[string, lintConfig]
 	once      sync.Once
 	calls     map[string][]*block
 }

@@ -18,8 +18,8 @@ import (
 type collector struct {
 	policy   *policy
 	display  func(string) string
-	comments workspace.Memo[*tree.File, *comments]
-	secrets  workspace.Memo[*tree.File, []tree.Span]
+	comments tree.Memo[*tree.File, *comments]
+	secrets  tree.Memo[*tree.File, []tree.Span]
 }
 
 func collect(run *rule.Run, p *policy, opts Options) *Result {

@@ -6,14 +6,13 @@ import (
 
 	"belay/internal/audit/render"
 	"belay/internal/tree"
-	"belay/internal/workspace"
 )
 
 // cluster is everything that the repository deploys. Units are built only when a rule needs them.
 type cluster struct {
 	project     *render.Project
-	deployments workspace.Memo[*render.Unit, *deployment]
-	indexes     workspace.Memo[class, index]
+	deployments tree.Memo[*render.Unit, *deployment]
+	indexes     tree.Memo[class, index]
 }
 
 // deployment is the objects of one unit.
@@ -25,7 +24,7 @@ type deployment struct {
 	partial bool
 	// operated means that it holds a custom resource for which an operator may start pods.
 	operated bool
-	indexes  workspace.Memo[class, index]
+	indexes  tree.Memo[class, index]
 }
 
 type identity struct{ kind, namespace, name string }

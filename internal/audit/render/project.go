@@ -22,9 +22,9 @@ type Project struct {
 	Units []*Unit
 
 	run     *rule.Run
-	sources workspace.Memo[string, *source]
+	sources tree.Memo[string, *source]
 	// configMaps holds, by name, the data of each ConfigMap that has it.
-	configMaps workspace.Memo[string, []*tree.Node]
+	configMaps tree.Memo[string, []*tree.Node]
 
 	// The rest is written only while Load runs, by one goroutine.
 

@@ -14,14 +14,24 @@ import (
 type source struct {
 	file *tree.File
 	err  error
+	traits
+	// docs returns the documents that parse, and whether that is all of them.
+	docs func() ([]*tree.Node, bool)
+}
+
+// traits are what shows of a file before it is parsed.
+type traits struct {
 	// kinds holds every value of a "kind" key, at any depth: more than the file defines, never less.
 	kinds []string
 	// manifest means that the file is plainly Kubernetes, whether or not it parses.
 	manifest bool
 	// patch means that it looks like a JSON patch or a list of replacements.
 	patch bool
-	// docs returns the documents that parse, and whether that is all of them.
-	docs func() ([]*tree.Node, bool)
+}
+
+func traitsOf(f *tree.File) traits {
+	kinds := mentionedKinds(f.Text)
+	return traits{kinds, len(kinds) > 0 && plainlyKubernetes(f.Text), looksLikeOperations(f.Text)}
 }
 
 func isData(name string) bool {
@@ -48,9 +58,7 @@ func (p *Project) source(name string) *source {
 			read = p.run.Open
 		}
 		if s.file, s.err = read(name); s.err == nil {
-			s.kinds = mentionedKinds(s.file.Text)
-			s.manifest = len(s.kinds) > 0 && plainlyKubernetes(s.file.Text)
-			s.patch = looksLikeOperations(s.file.Text)
+			s.traits = tree.Derive(s.file, "traits", traitsOf)
 			if !s.manifest && !isKustomizationName(name) {
 				s.file = nil
 			}
@@ -67,8 +75,8 @@ func (p *Project) parse(name string, file *tree.File) (docs []*tree.Node, whole 
 			return nil, false
 		}
 	}
-	stream := skim(file)
-	if syntax := templateSyntax(stream); syntax != "" {
+	stream := tree.Derive(file, "skimmed", skim)
+	if syntax := tree.Derive(file, "template", func(*tree.File) string { return templateSyntax(stream) }); syntax != "" {
 		p.run.Unchecked(name, "it is a template (%s) outside a Helm chart: audit the rendered file", syntax)
 		return nil, false
 	}

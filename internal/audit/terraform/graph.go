@@ -9,6 +9,7 @@ import (
 
 	"belay/internal/audit/terraform/hclfile"
 	"belay/internal/rule"
+	"belay/internal/tree"
 )
 
 // graph knows which of the project's folders call which as modules.
@@ -26,20 +27,27 @@ func newGraph(run *rule.Run, loader *hclfile.Loader) *graph {
 		if err != nil {
 			return // reported if it is a target
 		}
-		for rest := f.Text; ; {
-			var found bool
-			if _, rest, found = strings.Cut(rest, `".`); !found {
-				return
-			}
-			source, _, _ := strings.Cut(rest[:min(len(rest), 4096)], `"`)
-			if dir, local := hclfile.LocalDir(path.Dir(name), "."+source); local {
-				mu.Lock()
-				g.mentions[dir] = append(g.mentions[dir], path.Dir(name))
-				mu.Unlock()
-			}
+		named := tree.Derive(f, "folders", foldersNamedIn)
+		mu.Lock()
+		defer mu.Unlock()
+		for _, dir := range named {
+			g.mentions[dir] = append(g.mentions[dir], path.Dir(name))
 		}
 	})
 	return g
+}
+
+func foldersNamedIn(f *tree.File) (dirs []string) {
+	for rest := f.Text; ; {
+		var found bool
+		if _, rest, found = strings.Cut(rest, `".`); !found {
+			return dirs
+		}
+		source, _, _ := strings.Cut(rest[:min(len(rest), 4096)], `"`)
+		if dir, local := hclfile.LocalDir(path.Dir(f.Path), "."+source); local {
+			dirs = append(dirs, dir)
+		}
+	}
 }
 
 func (g *graph) callers(dir string) []string {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"belay/internal/workspace"
+	"belay/internal/tree"
 )
 
 // Lookup returns the type of a built-in kind, or nil.
@@ -66,8 +66,8 @@ type Field struct {
 	MergeKey string
 }
 
-var fieldCache = sync.OnceValue(func() *workspace.Memo[reflect.Type, map[string]Field] {
-	return new(workspace.Memo[reflect.Type, map[string]Field])
+var fieldCache = sync.OnceValue(func() *tree.Memo[reflect.Type, map[string]Field] {
+	return new(tree.Memo[reflect.Type, map[string]Field])
 })
 
 // Fields returns the members of a struct, and nothing for any other type or nil.

@@ -20,7 +20,9 @@ type val = value.Value
 type scope struct {
 	module *Module
 	file   *tree.File
-	names  *binding
+	// base is the offset in file from which expressions count.
+	base  int
+	names *binding
 	// catching is set inside try and can, where a failure must reach the top.
 	// Elsewhere it spoils only its own element, so that the rest is still judged.
 	catching bool
@@ -47,11 +49,11 @@ func (s scope) bound(name any) *val {
 	return nil
 }
 
-func (s scope) place(e hcl.Expression) tree.Place { return hclfile.Locate(s.file, e.Range()) }
+func (s scope) place(e hcl.Expression) tree.Place { return hclfile.Locate(s.file, s.base, e.Range()) }
 
 // attr evaluates an argument. It never fails: what Terraform would reject is unknown.
 func (s scope) attr(a *hclfile.Attr) *val {
-	s.file, s.catching = a.File, false
+	s.file, s.base, s.catching = a.File, a.Base, false
 	return s.eval(a.Expr).OrUnknown()
 }
 

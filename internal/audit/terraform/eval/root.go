@@ -14,7 +14,6 @@ import (
 	"belay/internal/audit/terraform/hclfile"
 	"belay/internal/audit/terraform/value"
 	"belay/internal/tree"
-	"belay/internal/workspace"
 )
 
 // Limits on one root module.
@@ -48,7 +47,7 @@ type Root struct {
 	links      links
 	modules    []*Module
 	brokenVars []*hclfile.File
-	secrets    workspace.Memo[*tree.File, []tree.Span]
+	secrets    tree.Memo[*tree.File, []tree.Span]
 
 	steps, depth, objects int
 }

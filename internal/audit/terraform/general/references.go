@@ -68,7 +68,7 @@ func (r *references) block(b *hclfile.Block, iterators []string) {
 
 func (r *references) check(a *hclfile.Attr, t hcl.Traversal) {
 	address, rest := eval.Split(t)
-	at, scope := hclfile.Locate(a.File, t.SourceRange()), scopeOf(r.top)
+	at, scope := a.Locate(t.SourceRange()), scopeOf(r.top)
 	scope.Places = append(scope.Places, a.Place)
 	name := address[strings.LastIndex(address, ".")+1:]
 	switch root := t.RootName(); {
@@ -109,7 +109,7 @@ func (r *references) checkOutput(scope rule.Scope, a *hclfile.Attr, t hcl.Traver
 	source := a.Source()
 	optional := strings.Contains(source, "try(") || strings.Contains(source, "can(")
 	if step, ok := rest[0].(hcl.TraverseAttr); ok && !optional && called.Named["output."+step.Name] == nil && !called.MayHide(step.Name) {
-		r.Report(scope, hclfile.Locate(a.File, t.SourceRange()), "%s has no output %q%s", address, step.Name, rule.DidYouMean(step.Name, labels(called, "output"))).
+		r.Report(scope, a.Locate(t.SourceRange()), "%s has no output %q%s", address, step.Name, rule.DidYouMean(step.Name, labels(called, "output"))).
 			WithHelp("Correct the name, or add that output to the module.")
 	}
 }

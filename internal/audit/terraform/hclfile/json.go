@@ -47,7 +47,7 @@ func (f *File) readJSON() {
 		if doc.Kind == tree.Map && IsVars(f.Path) {
 			f.Attrs = map[string]*Attr{}
 			for _, member := range doc.Kids {
-				f.Attrs[member.Name()] = &Attr{member.Whole(), member.Name(), f.expression(member, false)}
+				f.Attrs[member.Name()] = &Attr{member.Whole(), member.Name(), f.expression(member, false), 0}
 			}
 			continue
 		}
@@ -91,10 +91,10 @@ func (f *File) jsonBody(kind string, labels []string, n *tree.Node, head tree.Pl
 			b.Blocks = append(b.Blocks, f.jsonBlocks(name, nil, count, member, member.Key.Place)...)
 		case member.Kind == tree.String && (kind == "variable" && name == "type" || kind == "dynamic" && name == "iterator"):
 			expr, _ := hclsyntax.ParseExpression([]byte(member.Text), f.Path, hcl.Pos{Byte: member.Span.Start + 1}) // a faulty one stays unknown
-			b.Attrs[name] = &Attr{member.Whole(), name, expr}
+			b.Attrs[name] = &Attr{member.Whole(), name, expr, 0}
 		default:
 			literal := kind == "variable" || kind == "backend" || name == "description" && kind == "output"
-			b.Attrs[name] = &Attr{member.Whole(), name, f.expression(member, !literal)}
+			b.Attrs[name] = &Attr{member.Whole(), name, f.expression(member, !literal), 0}
 		}
 	}
 	return b
@@ -145,7 +145,7 @@ func (f *File) template(n *tree.Node, at hcl.Range) hclsyntax.Expression {
 		f.Refused = err
 		return &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: at}
 	}
-	expr, diags := hclsyntax.ParseTemplate([]byte(n.Text), f.Path, hcl.Pos{Line: 1, Column: 1, Byte: n.Span.Start + 1})
-	f.addError(diags, n.Span.End)
+	expr, diags := hclsyntax.ParseTemplate([]byte(n.Text), pieceName, hcl.Pos{Line: 1, Column: 1, Byte: n.Span.Start + 1})
+	f.addError(diags, 0, n.Span.End)
 	return &hclsyntax.ParenthesesExpr{Expression: expr, SrcRange: at}
 }

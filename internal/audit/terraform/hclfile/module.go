@@ -18,8 +18,9 @@ import (
 type Loader struct {
 	Workspace *workspace.Workspace
 
-	files   workspace.Memo[string, *File]
-	modules workspace.Memo[string, *Module]
+	files   tree.Memo[string, *File]
+	modules tree.Memo[string, *Module]
+	texts   tree.Memo[string, syntax]
 }
 
 // Module is the configuration in one folder, with its override files merged in.
@@ -53,7 +54,7 @@ func (l *Loader) File(name string) *File {
 		if err != nil {
 			return &File{File: &tree.File{Path: name}, Refused: err}
 		}
-		return Parse(src)
+		return tree.Derive(src, "hcl", l.parse)
 	})
 }
 

@@ -3,9 +3,8 @@ package hclfile
 
 import (
 	"fmt"
-	"regexp"
+	"maps"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -47,6 +46,8 @@ type Attr struct {
 	tree.Place
 	Name string
 	Expr hclsyntax.Expression
+	// Base is the offset from which the ranges in Expr count.
+	Base int
 }
 
 // At returns the block's head, where a finding on it sits.
@@ -61,7 +62,7 @@ func (b *Block) Label(i int) string {
 }
 
 // Value returns the place of the argument's value.
-func (a *Attr) Value() tree.Place { return Locate(a.File, a.Expr.Range()) }
+func (a *Attr) Value() tree.Place { return a.Locate(a.Expr.Range()) }
 
 // Key returns the place of the argument's name.
 func (a *Attr) Key() tree.Place {
@@ -69,8 +70,13 @@ func (a *Attr) Key() tree.Place {
 	return a.File.Place(a.Span.Start, a.Span.Start+len(strings.TrimSpace(a.Source()[:max(end, 0)])))
 }
 
-// Locate turns one of the parser's ranges into a place.
-func Locate(f *tree.File, r hcl.Range) tree.Place { return f.Place(r.Start.Byte, r.End.Byte) }
+// Locate returns the place of a part of the argument's value.
+func (a *Attr) Locate(r hcl.Range) tree.Place { return Locate(a.File, a.Base, r) }
+
+// Locate turns one of the parser's ranges, which counts from base, into a place.
+func Locate(f *tree.File, base int, r hcl.Range) tree.Place {
+	return f.Place(base+r.Start.Byte, base+r.End.Byte)
+}
 
 // IsJSON reports whether a file is written in the JSON syntax.
 func IsJSON(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".json") }
@@ -86,8 +92,8 @@ func IsVars(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".json"), ".tfvars")
 }
 
-// Parse reads a file as far as it can: a broken block hides no other.
-func Parse(src *tree.File) *File {
+// parse reads a file as far as it can: a broken block hides no other.
+func (l *Loader) parse(src *tree.File) *File {
 	f := &File{File: src}
 	if f.Refused = CheckLimits(src.Text, hclsyntax.LexConfig); f.Refused != nil {
 		return f
@@ -96,58 +102,42 @@ func Parse(src *tree.File) *File {
 		f.readJSON()
 		return f
 	}
-	if f.add(0, len(src.Text)) {
-		return f
-	}
-	whole := *f
-	*f = File{File: src}
-	starts := append(blockStarts(src.Text), len(src.Text))
-	for i, end := range starts[1:] {
-		f.add(starts[i], end)
-	}
-	if len(f.Errors) == 0 {
-		f.Errors = whole.Errors
+	for _, p := range l.piecesOf(src) {
+		top := f.block(&hclsyntax.Block{Body: p.body}, p.start, p.diags.HasErrors())
+		f.Blocks = append(f.Blocks, top.Blocks...)
+		if f.Attrs == nil {
+			f.Attrs = top.Attrs
+		} else {
+			maps.Copy(f.Attrs, top.Attrs)
+		}
+		f.addError(p.diags, p.start, p.end)
 	}
 	return f
 }
 
-// add parses part of the file, and reports whether it is free of faults.
-func (f *File) add(start, end int) bool {
-	parsed, diags := hclsyntax.ParseConfig([]byte(f.Text[start:end]), f.Path, hcl.Pos{Line: 1, Column: 1, Byte: start})
-	top := f.block(&hclsyntax.Block{Body: parsed.Body.(*hclsyntax.Body)}, diags.HasErrors())
-	f.Blocks = append(f.Blocks, top.Blocks...)
-	if f.Attrs == nil {
-		f.Attrs = top.Attrs
-	}
-	f.addError(diags, end)
-	return !diags.HasErrors()
-}
-
 // addError keeps the first fault only, since the others mostly follow from it.
-func (f *File) addError(diags hcl.Diagnostics, end int) {
+func (f *File) addError(diags hcl.Diagnostics, base, end int) {
 	for _, d := range diags {
 		if d.Severity != hcl.DiagError || d.Subject == nil {
 			continue
 		}
-		at := Locate(f.File, *d.Subject).FirstLine()
+		at := Locate(f.File, base, *d.Subject).FirstLine()
 		if at.Span.Start == at.Span.End {
 			last := len(strings.TrimRight(f.Text[:min(at.Span.Start, end)], " \t\n"))
 			at = f.Code(f.LineOf(last))
 		}
 		detail, _, _ := strings.Cut(d.Detail, ". ")
-		if strings.Contains(detail, f.Path+":") { // it counts lines from the start of the part
-			detail, _, _ = strings.Cut(detail, " at "+f.Path+":")
-		}
+		detail, _, _ = strings.Cut(detail, " at "+pieceName+":") // it counts lines from the start of the piece
 		message := strings.ToLower(d.Summary[:1]) + d.Summary[1:] + ": " + strings.TrimSuffix(detail, ".")
 		f.Errors = append(f.Errors, &tree.SyntaxError{Place: at, Message: strings.TrimSuffix(message, ": ")})
 		return
 	}
 }
 
-func (f *File) block(b *hclsyntax.Block, broken bool) *Block {
-	head := Locate(f.File, b.DefRange())
+func (f *File) block(b *hclsyntax.Block, base int, broken bool) *Block {
+	head := Locate(f.File, base, b.DefRange())
 	out := &Block{
-		Place: f.Place(head.Span.Start, max(b.CloseBraceRange.End.Byte, head.Span.End)), Head: head,
+		Place: f.Place(head.Span.Start, max(base+b.CloseBraceRange.End.Byte, head.Span.End)), Head: head,
 		Type: b.Type, Labels: b.Labels, Broken: broken,
 	}
 	if b.Body == nil {
@@ -155,44 +145,12 @@ func (f *File) block(b *hclsyntax.Block, broken bool) *Block {
 	}
 	out.Attrs = make(map[string]*Attr, len(b.Body.Attributes))
 	for name, a := range b.Body.Attributes {
-		out.Attrs[name] = &Attr{Locate(f.File, a.SrcRange), name, a.Expr}
+		out.Attrs[name] = &Attr{Locate(f.File, base, a.SrcRange), name, a.Expr, base}
 	}
 	for _, nested := range b.Body.Blocks {
-		out.Blocks = append(out.Blocks, f.block(nested, broken))
+		out.Blocks = append(out.Blocks, f.block(nested, base, broken))
 	}
 	return out
-}
-
-var (
-	topLevelBlock = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:resource|data|ephemeral|variable|output|module|provider|check)\s+["\w]|(?:locals|terraform|moved|import|removed)\s*\{)`)
-	})
-	heredocStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<<-?([\w-]+)$`) })
-)
-
-// blockStarts finds the lines on which top-level blocks begin, without trusting the braces or quotes between them.
-func blockStarts(text string) []int {
-	starts, offset := []int{0}, 0
-	closer := "" // what ends the heredoc or comment that the line is in
-	for line := range strings.Lines(text) {
-		code := strings.TrimSpace(line)
-		switch {
-		case closer != "":
-			if code == closer || closer == "*/" && strings.Contains(code, closer) {
-				closer = ""
-			}
-		case strings.HasPrefix(code, "/*") && !strings.Contains(code, "*/"):
-			closer = "*/"
-		case offset > 0 && topLevelBlock().MatchString(line):
-			starts = append(starts, offset)
-		case strings.Contains(code, "<<") && !strings.HasPrefix(code, "#") && !strings.HasPrefix(code, "//"):
-			if m := heredocStart().FindStringSubmatch(code); m != nil {
-				closer = m[1]
-			}
-		}
-		offset += len(line)
-	}
-	return starts
 }
 
 // CheckLimits refuses text that is too large, or nests so deep that the parser would exhaust the stack.

@@ -37,7 +37,7 @@ func requirement(a *Attr) Requirement {
 		for _, item := range object.Items {
 			key := hcl.ExprAsKeyword(item.KeyExpr)
 			if key == "" {
-				key = strings.Trim(Locate(a.File, item.KeyExpr.Range()).Source(), `"`)
+				key = strings.Trim(a.Locate(item.KeyExpr.Range()).Source(), `"`)
 			}
 			switch key {
 			case "source":

@@ -1,0 +1,112 @@
+package workspace
+
+import (
+	"container/list"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"belay/internal/tree"
+)
+
+// Limits on a Cache.
+const (
+	// MaxCached is the most bytes of text that are kept. The files used longest ago go first.
+	MaxCached = 16 << 20
+	// MaxCachedTargets is the most files of an audit that uses the cache. A larger one would only push the others out.
+	MaxCachedTargets = 50
+)
+
+// clockGrain is the coarsest step of a file system's clock. A file that is younger may change again and keep its time.
+const clockGrain = 2 * time.Second
+
+// Cache keeps files, and so what was derived from them, from one audit to the next.
+// It never changes a result. The zero Cache is ready, and safe for concurrent use.
+type Cache struct {
+	mu     sync.Mutex
+	byName map[cacheKey]*list.Element
+	recent list.List
+	size   int
+}
+
+type cacheKey struct{ root, path string }
+
+type cached struct {
+	cacheKey
+	file *tree.File
+	// info is nil unless it proves the file unchanged.
+	info fs.FileInfo
+}
+
+func (c cached) size() int { return len(c.file.Text) + 1024 }
+
+// Reuse makes the workspace, whose folder is root, share its files with other audits. A nil cache shares nothing.
+func (w *Workspace) Reuse(c *Cache, root string) *Workspace {
+	if len(w.Targets) <= MaxCachedTargets {
+		w.cache, w.root = c, root
+	}
+	return w
+}
+
+// readCached is read, but returns the same File for as long as its text stays the same.
+func (w *Workspace) readCached(path string) (*tree.File, error) {
+	entry, settled := w.cache.get(cacheKey{w.root, path}), time.Now().Add(-clockGrain)
+	info, err := fs.Stat(w.FS, path)
+	// What an audit has concealed in a file depends on the other files.
+	usable := entry.file != nil && !entry.file.Conceals()
+	if usable && err == nil && unchanged(entry.info, info) {
+		return entry.file, nil
+	}
+	f, err := w.read(path)
+	if err != nil {
+		return nil, err
+	}
+	if entry.file != nil {
+		f.Succeed(entry.file)
+	}
+	if !usable || f.Text != entry.file.Text || f.Newline() != entry.file.Newline() {
+		entry.file = f
+	}
+	if entry.info = nil; info != nil && info.ModTime().Before(settled) {
+		entry.info = info
+	}
+	w.cache.put(entry)
+	return entry.file, nil
+}
+
+func unchanged(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+}
+
+func (c *Cache) get(key cacheKey) cached {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.byName[key]
+	if e == nil {
+		return cached{cacheKey: key}
+	}
+	c.recent.MoveToFront(e)
+	return e.Value.(cached)
+}
+
+func (c *Cache) put(entry cached) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byName == nil {
+		c.byName = map[cacheKey]*list.Element{}
+	}
+	if old := c.byName[entry.cacheKey]; old != nil {
+		c.drop(old)
+	}
+	c.byName[entry.cacheKey], c.size = c.recent.PushFront(entry), c.size+entry.size()
+	for c.size > MaxCached {
+		c.drop(c.recent.Back())
+	}
+}
+
+func (c *Cache) drop(e *list.Element) {
+	entry := c.recent.Remove(e).(cached)
+	c.size -= entry.size()
+	delete(c.byName, entry.cacheKey)
+}
