@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -52,12 +53,12 @@ func (w *Workspace) Reuse(c *Cache, root string) *Workspace {
 // readCached is read, but returns the same File for as long as its text stays the same.
 func (w *Workspace) readCached(path string) (*tree.File, error) {
 	entry, settled := w.cache.get(cacheKey{w.root, path}), time.Now().Add(-clockGrain)
-	info, err := fs.Stat(w.FS, path)
 	// What an audit has concealed in a file depends on the other files.
 	usable := entry.file != nil && !entry.file.Conceals()
-	if usable && err == nil && unchanged(entry.info, info) {
+	if usable && w.unchanged(entry) {
 		return entry.file, nil
 	}
+	info, _ := fs.Stat(w.FS, path) // read says why, if it fails
 	f, err := w.read(path)
 	if err != nil {
 		return nil, err
@@ -75,8 +76,13 @@ func (w *Workspace) readCached(path string) (*tree.File, error) {
 	return entry.file, nil
 }
 
-func unchanged(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+// unchanged asks the system directly, at a tenth of the cost of going through FS. Only the very file that was read through FS can match.
+func (w *Workspace) unchanged(c cached) bool {
+	if o, ok := w.FS.(overlay); c.info == nil || ok && o.top[c.path] != nil {
+		return false
+	}
+	now, err := os.Stat(filepath.Join(w.root, c.path))
+	return err == nil && os.SameFile(now, c.info) && now.Size() == c.info.Size() && now.Mode() == c.info.Mode() && now.ModTime().Equal(c.info.ModTime())
 }
 
 func (c *Cache) get(key cacheKey) cached {

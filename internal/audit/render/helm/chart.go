@@ -172,7 +172,7 @@ func (l *loader) chart(dir string, files entries, folders []string, packedAt *tr
 				return nil, err
 			}
 			l.needsFiles = l.needsFiles || bytes.Contains(data, []byte("Files"))
-			if err := c.add(name, tree.NewFile(path.Join(dir, name), data)); err != nil {
+			if err := c.add(name, l.shared(tree.NewFile(path.Join(dir, name), data))); err != nil {
 				return nil, err
 			}
 		case name != "Chart.lock" && name != "requirements.lock":
@@ -188,6 +188,16 @@ func (l *loader) chart(dir string, files entries, folders []string, packedAt *tr
 	return c, l.subcharts(c, files, nested, archives, folders)
 }
 
+// shared returns the project's own copy of a file if it has one, since that may be parsed already.
+func (l *loader) shared(f *tree.File) *tree.File {
+	if l.run.Has(f.Path) {
+		if own, err := l.run.Read(f.Path); err == nil && own.Text == f.Text {
+			return own
+		}
+	}
+	return f
+}
+
 var errNoChart = errors.New("the chart has no Chart.yaml: add one")
 
 // add takes a template, the chart's values or its description.
@@ -199,7 +209,7 @@ func (c *Chart) add(name string, f *tree.File) error {
 		c.addTemplate(name, f)
 		return nil
 	}
-	stream := tree.ParseYAML(f)
+	stream := c.run.YAML(f)
 	for _, err := range stream.Errors {
 		c.run.ParseError(err.Place, err.Message)
 	}
@@ -215,7 +225,9 @@ func (c *Chart) add(name string, f *tree.File) error {
 	case name == "Chart.yaml":
 		c.metadata = stream.Docs[0]
 	case c.metadata != nil && c.metadata.Get("dependencies").Missing():
-		c.metadata.Kids = append(c.metadata.Kids, stream.Docs[0].Kids...)
+		joined := *c.metadata
+		joined.Kids = slices.Concat(joined.Kids, stream.Docs[0].Kids)
+		c.metadata = &joined
 	}
 	return nil
 }

@@ -42,9 +42,17 @@ func (c *Chart) addTemplate(name string, f *tree.File) {
 		c.unchecked(f.Line(1), fmt.Sprintf("the template has more than the limit of %d actions: split it", MaxActions))
 		return
 	}
-	var err error
-	if s.text, s.pieces, err = instrument(f.Text, f.Path); err != nil {
-		line, message := 1, err.Error()
+	type rewritten struct {
+		text   string
+		pieces []piece
+		err    error
+	}
+	r := tree.Derive(f, "instrumented", func(f *tree.File) (r rewritten) {
+		r.text, r.pieces, r.err = instrument(f.Text, f.Path)
+		return r
+	})
+	if s.text, s.pieces = r.text, r.pieces; r.err != nil {
+		line, message := 1, r.err.Error()
 		if head := templateFault().FindStringSubmatch(message); head != nil {
 			line, _ = strconv.Atoi(head[1]) // the pattern admits only digits
 			message = strings.ReplaceAll(message[len(head[0]):], " t:", " line ")

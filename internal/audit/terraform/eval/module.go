@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"belay/internal/audit/terraform/hclfile"
@@ -120,10 +119,8 @@ func (m *Module) variable(b *hclfile.Block) *val {
 		v = here.attr(b.Attrs["default"])
 	}
 	if a := b.Attrs["type"]; a != nil && v.Known() && v.Kind != value.Null {
-		if t, defaults, diags := typeexpr.TypeConstraintWithDefaults(a.Expr); !diags.HasErrors() {
-			m.root.steps += int(v.Size)
-			return v.Convert(t, defaults).OrUnknown()
-		}
+		m.root.steps += int(v.Size)
+		return v.Convert(a.Constraint().Type, a.Constraint().Defaults).OrUnknown()
 	}
 	return v
 }

@@ -18,7 +18,7 @@ func literalCredential() tf.Rule {
 		Help: "Replace the credential, since history keeps the old one, and pass the new one in a TF_VAR_ variable or from a secret store.",
 		Check: func(p *rule.Pass, s *tf.Stack) {
 			found := map[*tree.File][]secret.Match{}
-			for r := range s.Written(takesCredential) {
+			for r := range s.Written("credentials", takesCredential) {
 				checkCredentials(p, r, r.Body(), found)
 			}
 		},

@@ -18,7 +18,8 @@ func undefinedReference() rule.Rule[*Module] {
 		Help: "Correct the name, or declare it in this module.",
 		Check: func(p *rule.Pass, m *Module) {
 			for _, b := range m.Blocks {
-				if slices.Contains([]string{"resource", "data", "ephemeral", "module", "output", "locals", "provider", "variable", "check", "import"}, b.Type) {
+				audited := m.Loader.Workspace.IsTarget(b.File.Path) || len(b.Overrides) > 0
+				if audited && slices.Contains([]string{"resource", "data", "ephemeral", "module", "output", "locals", "provider", "variable", "check", "import"}, b.Type) {
 					(&references{Pass: p, module: m, top: b}).block(b, nil)
 				}
 			}
@@ -68,6 +69,9 @@ func (r *references) block(b *hclfile.Block, iterators []string) {
 
 func (r *references) check(a *hclfile.Attr, t hcl.Traversal) {
 	address, rest := eval.Split(t)
+	if root := t.RootName(); (root == "var" || root == "local") && r.module.declares(address) { // most are
+		return
+	}
 	at, scope := a.Locate(t.SourceRange()), scopeOf(r.top)
 	scope.Places = append(scope.Places, a.Place)
 	name := address[strings.LastIndex(address, ".")+1:]

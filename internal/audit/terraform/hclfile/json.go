@@ -47,7 +47,7 @@ func (f *File) readJSON() {
 		if doc.Kind == tree.Map && IsVars(f.Path) {
 			f.Attrs = map[string]*Attr{}
 			for _, member := range doc.Kids {
-				f.Attrs[member.Name()] = &Attr{member.Whole(), member.Name(), f.expression(member, false), 0}
+				f.Attrs[member.Name()] = newAttr(member.Whole(), member.Name(), f.expression(member, false), 0)
 			}
 			continue
 		}
@@ -91,10 +91,10 @@ func (f *File) jsonBody(kind string, labels []string, n *tree.Node, head tree.Pl
 			b.Blocks = append(b.Blocks, f.jsonBlocks(name, nil, count, member, member.Key.Place)...)
 		case member.Kind == tree.String && (kind == "variable" && name == "type" || kind == "dynamic" && name == "iterator"):
 			expr, _ := hclsyntax.ParseExpression([]byte(member.Text), f.Path, hcl.Pos{Byte: member.Span.Start + 1}) // a faulty one stays unknown
-			b.Attrs[name] = &Attr{member.Whole(), name, expr, 0}
+			b.Attrs[name] = newAttr(member.Whole(), name, expr, 0)
 		default:
 			literal := kind == "variable" || kind == "backend" || name == "description" && kind == "output"
-			b.Attrs[name] = &Attr{member.Whole(), name, f.expression(member, !literal), 0}
+			b.Attrs[name] = newAttr(member.Whole(), name, f.expression(member, !literal), 0)
 		}
 	}
 	return b

@@ -39,6 +39,15 @@ type Module struct {
 	ByType map[string][]*Block
 	// Duplicates holds each declaration of an address that was already taken.
 	Duplicates []Duplicate
+
+	selections tree.Memo[string, []*Block]
+}
+
+// Select returns the top-level blocks that pass a test, and remembers them under its name.
+func (m *Module) Select(name string, test func(*Block) bool) []*Block {
+	return m.selections.Get(name, func() []*Block {
+		return slices.DeleteFunc(slices.Clone(m.Blocks), func(b *Block) bool { return !test(b) })
+	})
 }
 
 // Duplicate is a second declaration of an address.
@@ -87,9 +96,19 @@ func (l *Loader) Module(dir string) *Module {
 			return nil
 		}
 		m.VarFiles = append(m.VarFiles, auto...)
-		m.gather()
-		return m
+		return m.gathered()
 	})
+}
+
+// gathered returns the module with its declarations, which is the last audit's if none of its files has changed.
+func (m *Module) gathered() *Module {
+	last := &m.Files[0].module
+	if old := last.Load(); old != nil && slices.Equal(old.Files, m.Files) && slices.Equal(old.VarFiles, m.VarFiles) && slices.Equal(old.Shadowed, m.Shadowed) {
+		return old
+	}
+	m.gather()
+	last.Store(m)
+	return m
 }
 
 func isOverride(name string) bool {

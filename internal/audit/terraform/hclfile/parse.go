@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/tree"
 )
@@ -24,6 +28,9 @@ type File struct {
 	Errors []*tree.SyntaxError
 	// Refused is set when the file crosses a limit, or cannot be read.
 	Refused error
+
+	// module is the one that was last gathered with this as its first file.
+	module atomic.Pointer[Module]
 }
 
 // Block is a block with its body. After overrides, its parts may lie in several files.
@@ -48,7 +55,31 @@ type Attr struct {
 	Expr hclsyntax.Expression
 	// Base is the offset from which the ranges in Expr count.
 	Base int
+
+	constraint func() Constraint
 }
+
+// Constraint is a variable's type. Its Type is cty.DynamicPseudoType if it is faulty.
+type Constraint struct {
+	Type     cty.Type
+	Defaults *typeexpr.Defaults
+}
+
+func newAttr(at tree.Place, name string, expr hclsyntax.Expression, base int) *Attr {
+	a := &Attr{Place: at, Name: name, Expr: expr, Base: base}
+	if name == "type" {
+		a.constraint = sync.OnceValue(func() Constraint {
+			if t, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr); !diags.HasErrors() {
+				return Constraint{t, defaults}
+			}
+			return Constraint{Type: cty.DynamicPseudoType}
+		})
+	}
+	return a
+}
+
+// Constraint reads an argument named type.
+func (a *Attr) Constraint() Constraint { return a.constraint() }
 
 // At returns the block's head, where a finding on it sits.
 func (b *Block) At() tree.Place { return b.Head }
@@ -145,7 +176,7 @@ func (f *File) block(b *hclsyntax.Block, base int, broken bool) *Block {
 	}
 	out.Attrs = make(map[string]*Attr, len(b.Body.Attributes))
 	for name, a := range b.Body.Attributes {
-		out.Attrs[name] = &Attr{Locate(f.File, base, a.SrcRange), name, a.Expr, base}
+		out.Attrs[name] = newAttr(Locate(f.File, base, a.SrcRange), name, a.Expr, base)
 	}
 	for _, nested := range b.Body.Blocks {
 		out.Blocks = append(out.Blocks, f.block(nested, base, broken))

@@ -43,6 +43,7 @@ type Resource struct {
 	head     tree.Place
 	instance *eval.Resource
 	members  map[string]*tree.Node
+	body     *tree.Node
 }
 
 func newStack() *Stack {
@@ -90,16 +91,16 @@ func (s *Stack) Resources(types string) iter.Seq[*Resource] {
 }
 
 // Written yields the instances of the resources, data sources and providers, of any type, whose block passes a test. A plan has none.
-func (s *Stack) Written(test func(*hclfile.Block) bool) iter.Seq[*Resource] {
+// The test, which the name stands for, runs once for each block, however often its module is called.
+func (s *Stack) Written(name string, test func(*hclfile.Block) bool) iter.Seq[*Resource] {
 	return func(yield func(*Resource) bool) {
 		if s.root == nil {
 			return
 		}
 		for _, m := range s.root.Modules() {
-			for _, b := range m.Config.Blocks {
-				if b.Type != "resource" && b.Type != "data" && b.Type != "provider" || !test(b) {
-					continue
-				}
+			for _, b := range m.Config.Select(name, func(b *hclfile.Block) bool {
+				return (b.Type == "resource" || b.Type == "data" || b.Type == "provider") && test(b)
+			}) {
 				for _, instance := range m.Instances(b) {
 					if !yield(s.view(instance)) {
 						return
@@ -245,7 +246,10 @@ func (r *Resource) First(paths ...string) *tree.Node {
 // Body returns every argument at once, for code that treats a resource and a nested block alike. It evaluates them all.
 func (r *Resource) Body() *tree.Node {
 	if r.instance != nil {
-		return r.stack.block(r.instance.Body)
+		if r.body == nil {
+			r.body = r.stack.block(r.instance.Body)
+		}
+		return r.body
 	}
 	body := &tree.Node{Place: r.head, Kind: tree.Map}
 	for _, member := range r.members {
