@@ -1,10 +1,12 @@
-// Editor times `belay lsp`, from the PATH, between a keystroke in each file and its diagnostics.
+// Editor times a running belay, from the PATH, on edits of each file: through `belay lsp`, and through the audit tool of `belay serve`.
 //
 //	go run ./bench/editor FILE...
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -14,13 +16,64 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"belay/internal/lsp/lsptest"
+	"belay/internal/workspace"
 )
 
 const keystrokes = 200
 
-func measure(path string) error {
-	path, err := filepath.Abs(path)
+// typing adds one character at a time to a comment at the top, which moves all that follows.
+// It returns the table's cells: the first audit, the median edit and the 95th percentile.
+func typing(text string, audit func(text string) error) (string, error) {
+	var times []float64
+	for i := range 1 + keystrokes {
+		start := time.Now()
+		if err := audit("# " + strings.Repeat("x", i) + "\n" + text); err != nil {
+			return "", err
+		}
+		times = append(times, time.Since(start).Seconds()*1000)
+	}
+	edits := slices.Sorted(slices.Values(times[1:]))
+	return fmt.Sprintf("%.0f | %.1f | %.1f", times[0], edits[keystrokes/2], edits[keystrokes*95/100]), nil
+}
+
+func belay(path, command string) *exec.Cmd {
+	cmd := exec.Command("belay", command)
+	cmd.Dir = cmp.Or(workspace.FindRoot(filepath.Dir(path)), filepath.Dir(path))
+	return cmd
+}
+
+func inEditor(ctx context.Context, path, text string) (string, error) {
+	editor, err := lsptest.Start(ctx, belay(path, "lsp"))
+	if err != nil {
+		return "", err
+	}
+	defer editor.Close()
+	return typing(text, func(text string) error {
+		_, err := editor.Type(path, text)
+		return err
+	})
+}
+
+func inServer(ctx context.Context, path, text string) (string, error) {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: belay(path, "serve")}, nil)
+	if err != nil {
+		return "", err
+	}
+	defer session.Close()
+	return typing(text, func(text string) error {
+		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "audit", Arguments: map[string]any{"filename": path, "content": text}})
+		if err == nil && result.IsError {
+			err = errors.New(result.Content[0].(*mcp.TextContent).Text)
+		}
+		return err
+	})
+}
+
+func measure(ctx context.Context, name string) error {
+	path, err := filepath.Abs(name)
 	if err != nil {
 		return err
 	}
@@ -28,32 +81,24 @@ func measure(path string) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("belay", "lsp")
-	cmd.Dir = filepath.Dir(path)
-	editor, err := lsptest.Start(context.Background(), cmd)
+	editor, err := inEditor(ctx, path, string(text))
 	if err != nil {
 		return err
 	}
-	var times []float64
-	for i := range 1 + keystrokes {
-		start := time.Now()
-		if _, err := editor.Type(path, string(text)+"\n# "+strings.Repeat("x", i)); err != nil {
-			return err
-		}
-		times = append(times, time.Since(start).Seconds()*1000)
+	server, err := inServer(ctx, path, string(text))
+	if err == nil {
+		fmt.Printf("| %s | %s | %s |\n", name, editor, server)
 	}
-	opening, edits := times[0], slices.Sorted(slices.Values(times[1:]))
-	fmt.Printf("| %s | %.1f ms | %.1f ms | %.1f ms |\n", path, opening, edits[keystrokes/2], edits[keystrokes*95/100])
-	return editor.Close()
+	return err
 }
 
 func main() {
 	if len(os.Args) < 2 {
 		log.Fatal("usage: editor FILE...")
 	}
-	fmt.Println("| File | Opening | Median edit | 95th percentile |\n|---|--:|--:|--:|")
-	for _, path := range os.Args[1:] {
-		if err := measure(path); err != nil {
+	fmt.Println("| File (times in ms) | Editor: opening | Median | 95% | Server: first | Median | 95% |\n|---|--:|--:|--:|--:|--:|--:|")
+	for _, name := range os.Args[1:] {
+		if err := measure(context.Background(), name); err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Speed times belay beside trivy, both from the PATH, on one file and on each repository in a folder.
+// Speed times belay beside its peers, all from the PATH, on one file and on each repository in a folder.
 //
 //	go run ./bench/speed [-runs N] FOLDER
 package main
@@ -11,79 +11,145 @@ import (
 	"log"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
-	"syscall"
-	"time"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"belay/bench/internal/runs"
 )
 
-const oneFile = "examples/shop/terraform/modules/database/main.tf"
-
-// sample holds the wall times of one program's runs, and its highest peak memory.
-type sample struct {
-	times  []time.Duration
-	peakMB float64
+// contest is one kind of input, and the peers that audit it.
+type contest struct {
+	title string
+	// example is the file of examples/shop that is audited alone.
+	example string
+	// pattern picks a repository's files. Without one, the programs are given its folder.
+	pattern string
+	peers   []string
 }
 
-func (s *sample) take(dir string, command []string) error {
-	start := time.Now()
-	_, state, err := runs.Run(dir, command)
+func contests() []contest {
+	return []contest{
+		{"Everything", "terraform/modules/database/main.tf", "", []string{"trivy", "checkov"}},
+		{"Workflows", ".github/workflows/triage.yml", ".github/workflows/*.{yml,yaml}", []string{"zizmor", "actionlint"}},
+		{"Python", "app/server.py", "**/*.py", []string{"bandit"}},
+	}
+}
+
+// command returns a peer's command line, with all that would use the network or another program switched off.
+func command(peer string, paths []string) []string {
+	line := map[string]string{
+		"checkov":    "checkov --skip-download --quiet --output json --file",
+		"zizmor":     "zizmor --offline --no-progress --no-exit-codes --format json",
+		"actionlint": "actionlint -shellcheck= -pyflakes=",
+		"bandit":     "bandit --quiet --format json",
+	}[peer]
+	switch {
+	case peer == "trivy":
+		return runs.Trivy(paths[0])
+	case paths[0] == ".":
+		line = strings.Replace(line, "--file", "--directory", 1)
+	}
+	return append(strings.Fields(line), paths...)
+}
+
+type bench struct {
+	runs    int
+	repos   []string
+	scratch string
+}
+
+// row prints one input's figures, and returns how many times as fast as each peer Belay is.
+func (b bench) row(c contest, name, dir string, paths ...string) ([]float64, error) {
+	commands := [][]string{runs.Belay(paths...)}
+	for _, peer := range c.peers {
+		commands = append(commands, command(peer, paths))
+	}
+	samples, err := race(b.runs, dir, commands...)
+	if err != nil {
+		return nil, err
+	}
+	var ratios []float64
+	fmt.Printf("| %s | %v |", name, samples[0])
+	for i, s := range samples[1:] {
+		ratios = append(ratios, s.median()/samples[0].median())
+		fmt.Printf(" %v | %.1f |", s, ratios[i])
+	}
+	fmt.Println()
+	return ratios, nil
+}
+
+func (b bench) table(c contest) error {
+	fmt.Printf("\n| %s | Belay | %s | Ratio |\n|---|--:|%s\n", c.title, strings.Join(c.peers, " | Ratio | "), strings.Repeat("--:|--:|", len(c.peers)))
+	alone, top := filepath.Join(b.scratch, c.title), filepath.Dir(c.example)
+	if err := os.CopyFS(filepath.Join(alone, top), os.DirFS(filepath.Join("examples/shop", top))); err != nil {
+		return fmt.Errorf("%w: run this from the project's root", err)
+	}
+	if _, err := b.row(c, "One file", alone, c.example); err != nil {
+		return err
+	}
+	logs, rows := make([]float64, len(c.peers)), 0.0
+	for _, repo := range b.repos {
+		paths := []string{"."}
+		if c.pattern != "" {
+			if paths, _ = doublestar.Glob(os.DirFS(repo), c.pattern); len(paths) == 0 { // the pattern is valid
+				continue
+			}
+		}
+		ratios, err := b.row(c, filepath.Base(repo), repo, paths...)
+		if err != nil {
+			return err
+		}
+		rows++
+		for i, ratio := range ratios {
+			logs[i] += math.Log(ratio)
+		}
+	}
+	fmt.Print("| Repositories, geometric mean | |")
+	for _, sum := range logs {
+		fmt.Printf(" | %.1f |", math.Exp(sum/rows))
+	}
+	fmt.Println()
+	return nil
+}
+
+// growth audits a folder with one copy of each repository's files, and one with ten.
+func (b bench) growth() error {
+	one, ten := filepath.Join(b.scratch, "1"), filepath.Join(b.scratch, "10")
+	for _, repo := range b.repos {
+		if err := exec.Command("git", "-C", repo, "checkout-index", "--all", "--prefix", filepath.Join(one, filepath.Base(repo))+"/").Run(); err != nil {
+			return fmt.Errorf("copying %s: %w", repo, err)
+		}
+	}
+	for i := range 10 {
+		if err := os.CopyFS(filepath.Join(ten, fmt.Sprint(i)), os.DirFS(one)); err != nil {
+			return err
+		}
+	}
+	samples, err := race(b.runs, ".", runs.Belay(one), runs.Belay(ten))
 	if err == nil {
-		s.times = append(s.times, time.Since(start))
-		s.peakMB = max(s.peakMB, float64(state.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+		fmt.Printf("\n| All the repositories | Ten copies of them | Times as long |\n|--:|--:|--:|\n| %v | %v | %.1f |\n", samples[0], samples[1], samples[1].median()/samples[0].median())
 	}
 	return err
 }
 
-func (s *sample) median() float64 {
-	return slices.Sorted(slices.Values(s.times))[len(s.times)/2].Seconds()
-}
-
-// compare runs the two in turn, so that a busy spell slows both, and prints a row. It returns how many times faster Belay is.
-func compare(name, dir, path string, n int) (float64, error) {
-	var belay, trivy sample
-	for range n {
-		if err := belay.take(dir, runs.Belay(path)); err != nil {
-			return 0, err
-		}
-		if err := trivy.take(dir, runs.Trivy(path)); err != nil {
-			return 0, err
-		}
-	}
-	ratio := trivy.median() / belay.median()
-	fmt.Printf("| %s | %.0f ms | %.0f ms | %.1f | %.0f MB | %.0f MB |\n", name, belay.median()*1000, trivy.median()*1000, ratio, belay.peakMB, trivy.peakMB)
-	return ratio, nil
-}
-
-func run(folder string, n int) error {
-	repos, err := runs.Repositories(folder)
-	if err != nil {
+func run(folder string, n int) (err error) {
+	b := bench{runs: n}
+	if b.repos, err = runs.Repositories(folder); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "belay-bench")
-	if err != nil {
+	if b.scratch, err = os.MkdirTemp("", "belay-bench"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	if err := os.CopyFS(scratch, os.DirFS(filepath.Dir(oneFile))); err != nil {
-		return fmt.Errorf("%w: run this from the project's root", err)
-	}
-	fmt.Println("| Input | Belay | trivy | Times faster | Belay's peak | trivy's peak |\n|---|--:|--:|--:|--:|--:|")
-	if _, err := compare("One file", scratch, filepath.Base(oneFile), n); err != nil {
-		return err
-	}
-	logs := 0.0
-	for _, repo := range repos {
-		ratio, err := compare(filepath.Base(repo), repo, ".", n)
-		if err != nil {
+	defer os.RemoveAll(b.scratch)
+	for _, c := range contests() {
+		if err := b.table(c); err != nil {
 			return err
 		}
-		logs += math.Log(ratio)
 	}
-	fmt.Printf("| Repositories, geometric mean | | | %.1f | | |\n", math.Exp(logs/float64(len(repos))))
-	return nil
+	return b.growth()
 }
 
 func main() {
