@@ -33,13 +33,14 @@ func mayHoldRules(name string) bool {
 	return slices.Contains([]string{".yml", ".yaml", ".json", ".rules", ".rule", ".alerts"}, extension(name)) || isTemplateName(name)
 }
 
-type patterns struct{ plain, object, entry, template, logQL, metricsQL, strings, placeholder *regexp.Regexp }
+type patterns struct{ plain, opening, object, entry, template, logQL, metricsQL, strings, placeholder *regexp.Regexp }
 
 var marks = sync.OnceValue(func() patterns {
 	return patterns{
-		plain:  regexp.MustCompile(`(?m)^["']?groups["']? *:|\A\s*\{\s*"groups"|\A(?:---\n|#.*\n|\n)* +groups:`),
-		object: regexp.MustCompile(`\bkind["']? *: *["']?PrometheusRule\b`),
-		entry:  regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,] *)["']?(?:alert|record)["']? *: *\S`),
+		plain:   regexp.MustCompile(`^["']?groups["']? *:`),
+		opening: regexp.MustCompile(`\A(?:\s*\{\s*"groups"|(?:---\n|#.*\n|\n)* +groups:)`),
+		object:  regexp.MustCompile(`\bkind["']? *: *["']?PrometheusRule\b`),
+		entry:   regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,] *)["']?(?:alert|record)["']? *: *\S`),
 		// What Helm, Jinja and ERB write, and an alert's own templates never do.
 		template:    regexp.MustCompile(`\{%-? *(?:raw|if|for|set|include)\b|<%|\{\{-? *(?:include |toYaml |tpl |'\{\{)|\{\{[^}]*\.(?:Values|Release|Chart)\.`),
 		logQL:       regexp.MustCompile(`\}\s*(?:\|[=~>]|\| *[a-z_]|![=~] *"")|\bbytes_(?:rate|over_time)\(|\b_(?:time|msg|stream):|\| *stats\b`),
@@ -62,8 +63,9 @@ func read(w *workspace.Workspace, name string) (f file) {
 	if !strings.Contains(text, "groups") || !strings.Contains(text, "alert") && !strings.Contains(text, "record") && !strings.Contains(text, "expr") {
 		return f
 	}
-	object := strings.Contains(text, "PrometheusRule") && marks().object.MatchString(text) && !strings.Contains(text, "openAPIV3Schema")
-	plain := !strings.HasPrefix(text, "apiVersion:") && !strings.Contains(text, "\napiVersion:") && marks().plain.MatchString(text)
+	object := onALine(text, "PrometheusRule", marks().object) && !strings.Contains(text, "openAPIV3Schema")
+	plain := !strings.HasPrefix(text, "apiVersion:") && !strings.Contains(text, "\napiVersion:") &&
+		(onALine(text, "groups", marks().plain) || marks().opening.MatchString(text))
 	if !object && !plain {
 		return f
 	}
@@ -93,6 +95,16 @@ func read(w *workspace.Workspace, name string) (f file) {
 		f.errors = stream.Errors
 	}
 	return f
+}
+
+// onALine reports whether a line that holds a word matches. Running the pattern over a whole dashboard would cost more than its audit.
+func onALine(text, word string, pattern *regexp.Regexp) bool {
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, word) && pattern.MatchString(line) {
+			return true
+		}
+	}
+	return false
 }
 
 func isTemplate(name, text string) bool {
