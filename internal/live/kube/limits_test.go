@@ -81,6 +81,7 @@ func TestLogLimits(t *testing.T) {
 	got = tail(`, "pattern": "^[12]$"`, numbered("%d", 1, 10_001)...)
 	equal(t, "search", append(got.column("line"), got.Unchecked...), []string{"2", "only the newest 10000 lines were read"})
 
+	// belay:ignore secret-hardcoded a made-up key, to be masked
 	key := slices.Concat([]string{"-----BEGIN RSA PRIVATE KEY-----"}, numbered("12:00:00 MIIEow"+livetest.Canary+"q8Zr3kT0vLx9Jd2Hs7Wb5Nc1Yf4Gm6Pu0Ae%02d", 1, 50), []string{"-----END RSA PRIVATE KEY-----", "done"})
 	equal(t, "a key that starts before the wanted lines", tail(`, "lines": 5`, key...).column("line"), []string{guard.Redacted, "done"})
 
