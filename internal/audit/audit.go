@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"belay/internal/audit/engine"
 	"belay/internal/workspace"
@@ -73,7 +74,24 @@ func (p *Project) Run(ctx context.Context) (*engine.Result, error) {
 		return nil, fmt.Errorf("cannot open the project: %w", err)
 	}
 	defer root.Close()
-	return p.RunOn(ctx, p.Scan(ctx, root))
+	if p.cache == nil {
+		return p.RunOn(ctx, p.Scan(ctx, root))
+	}
+	scan := sync.OnceValue(func() *workspace.Workspace { return p.Scan(ctx, root) })
+	// Asking git takes as long as auditing one file, so the audit starts on a guess, and is kept if that was right.
+	if guess := p.cache.Guess(p.Root, workspace.Overlay(root.FS(), p.Unsaved), p.Paths); guess != nil {
+		go func() {
+			defer func() { _ = recover() }() // the next call of scan panics in its turn
+			scan()
+		}()
+		files, targets := slices.Clone(guess.Files), slices.Clone(guess.Targets)
+		result, err := p.RunOn(ctx, guess)
+		if w := scan(); slices.Equal(w.Files, files) && slices.Equal(w.Targets, targets) && slices.Equal(w.Skipped, guess.Skipped) {
+			return result, err
+		}
+	}
+	p.cache.Listed(p.Root, scan().Files)
+	return p.RunOn(ctx, scan())
 }
 
 // Scan lists the project's files, on disk and unsaved, given its open root.

@@ -2,11 +2,14 @@ package audit
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/fstest"
 
+	"belay/internal/audit/engine"
 	"belay/internal/rule"
 	"belay/internal/workspace"
 )
@@ -38,6 +41,34 @@ func TestACacheNeverChangesAResult(t *testing.T) {
 			if got, want := report(cache), report(nil); got != want {
 				t.Errorf("%s, after saving %s:\n got %s\nwant %s", r.ID, f.Name, got, want)
 			}
+		}
+	}
+}
+
+func TestAFileAloneHasTheFindingsThatItHasInItsProject(t *testing.T) {
+	for _, r := range Rules() {
+		example, _ := r.Language.Example(r.ID) // the test above fails without it
+		if len(example.Bad) < 2 {
+			continue
+		}
+		fsys := fstest.MapFS{}
+		for _, f := range example.Bad {
+			fsys[f.Name] = &fstest.MapFile{Data: []byte(f.Text)}
+		}
+		fingerprints := func(paths ...string) (found []string) {
+			for _, path := range paths {
+				result, err := engine.Audit(t.Context(), workspace.FromFS(fsys, path), engine.Options{Languages: Languages(), All: true})
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, f := range result.Findings {
+					found = append(found, f.Fingerprint)
+				}
+			}
+			return found
+		}
+		if got, want := fingerprints(slices.Sorted(maps.Keys(fsys))...), fingerprints("."); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", r.ID, got, want)
 		}
 	}
 }

@@ -26,6 +26,8 @@ type Settings struct {
 	VarFiles []string
 	// HelmValues are values files laid over a chart's own, by the chart's folder.
 	HelmValues map[string][]string
+	// Effects says that a finding in any file is shown if its value is set in a target.
+	Effects bool
 }
 
 // Outcome is what the languages of a run recorded, in no particular order.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +30,11 @@ type Cache struct {
 	byName map[cacheKey]*list.Element
 	recent list.List
 	size   int
+	// listed holds the files of the project that was last audited.
+	listed struct {
+		root  string
+		files []string
+	}
 }
 
 type cacheKey struct{ root, path string }
@@ -48,6 +54,28 @@ func (w *Workspace) Reuse(c *Cache, root string) *Workspace {
 		w.cache, w.root = c, root
 	}
 	return w
+}
+
+// Guess returns what Scan will most likely give, from the last listing, or nil.
+func (c *Cache) Guess(root string, fsys fs.FS, paths []string) *Workspace {
+	c.mu.Lock()
+	listed := c.listed
+	c.mu.Unlock()
+	if listed.root != root {
+		return nil
+	}
+	w := &Workspace{FS: fsys, Files: slices.Clone(listed.files)}
+	if w.target(paths); w.Reuse(c, root).cache == nil {
+		return nil
+	}
+	return w
+}
+
+// Listed records what Scan gave, for Guess.
+func (c *Cache) Listed(root string, files []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listed.root, c.listed.files = root, slices.Clone(files)
 }
 
 // readCached is read, but returns the same File for as long as its text stays the same.

@@ -53,7 +53,9 @@ func Audit(ctx context.Context, w *workspace.Workspace, opts Options) (*Result, 
 	w.Targets = slices.DeleteFunc(w.Targets, p.ignores)
 	w.Files = slices.DeleteFunc(w.Files, p.ignores)
 
-	run := rule.NewRun(ctx, w, p.settings(), p.enabledAnywhere())
+	settings := p.settings()
+	settings.Effects = opts.Effects
+	run := rule.NewRun(ctx, w, settings, p.enabledAnywhere())
 	var wg sync.WaitGroup
 	for _, language := range opts.Languages {
 		wg.Go(func() { run.Protect(".", func() { language.Audit(run) }) })

@@ -66,7 +66,7 @@ func (a auditor) audit(run *rule.Run) {
 			run.Unchecked(name, "%s", reason)
 		})
 		root.Modules() // says which modules are missing, whatever the rules ask for
-		for _, f := range rule.Check(run, a.stackRules, tf.NewStack(root, loader)) {
+		for _, f := range rule.Check(run, a.stackRules, tf.NewStack(run, root, loader)) {
 			run.Record(place(run, loader, f))
 		}
 	})

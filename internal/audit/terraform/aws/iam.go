@@ -140,11 +140,13 @@ func allGrants(s *tf.Stack) []grant {
 				continue
 			}
 			mark(used, r, holder.path)
-			grants = append(grants, written(r, holder.path)...)
+			if r.Audited() {
+				grants = append(grants, written(r, holder.path)...)
+			}
 		}
 	}
 	for doc := range s.Resources(policyDocument) {
-		if used[doc] || !ceilings[doc] {
+		if doc.Audited() && (used[doc] || !ceilings[doc]) {
 			grants = append(grants, written(doc, "")...)
 		}
 	}

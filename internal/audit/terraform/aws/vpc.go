@@ -100,6 +100,9 @@ func groupRules(s *tf.Stack, direction string) iter.Seq[traffic] {
 	}
 	return func(yield func(traffic) bool) {
 		for r := range s.Resources("aws_security_group aws_default_security_group") {
+			if !r.Audited() {
+				continue
+			}
 			for block := range r.All(direction) {
 				if !yield(traffic{block, r}) {
 					return
@@ -107,7 +110,7 @@ func groupRules(s *tf.Stack, direction string) iter.Seq[traffic] {
 			}
 		}
 		for r := range s.Resources("aws_security_group_rule " + single) {
-			if (r.Type == single || r.Get("type").Is(direction)) && !yield(traffic{r.Body(), r}) {
+			if r.Audited() && (r.Type == single || r.Get("type").Is(direction)) && !yield(traffic{r.Body(), r}) {
 				return
 			}
 		}

@@ -27,6 +27,8 @@ type Stack struct {
 	names       map[string]map[string][]*Resource
 	constraints map[string]string
 	shared      map[any]any
+	// run is nil for a plan or state.
+	run *rule.Run
 }
 
 // Resource is one instance of a resource, data source or provider configuration.
@@ -54,9 +56,9 @@ func newStack() *Stack {
 }
 
 // NewStack returns the view of a root module.
-func NewStack(root *eval.Root, loader *hclfile.Loader) *Stack {
+func NewStack(run *rule.Run, root *eval.Root, loader *hclfile.Loader) *Stack {
 	s := newStack()
-	s.root, s.loader = root, loader
+	s.run, s.root, s.loader = run, root, loader
 	return s
 }
 
@@ -198,6 +200,12 @@ func (s *Stack) ProviderBelow(provider string, major int) bool {
 
 // Stack returns the stack that the resource belongs to.
 func (r *Resource) Stack() *Stack { return r.stack }
+
+// Audited reports whether a finding inside the resource's own text could be shown. If not, a costly check may pass it over.
+func (r *Resource) Audited() bool {
+	run, name := r.stack.run, r.head.File.Path
+	return run == nil || run.Settings.Effects || run.IsTarget(name) || !run.Has(name) || len(r.instance.Overrides) > 0
+}
 
 // At returns the resource's first line, where a finding on it as a whole sits.
 func (r *Resource) At() tree.Place { return r.head }
