@@ -21,7 +21,8 @@ import (
 	"belay/internal/team/sandbox"
 	"belay/internal/team/store"
 	"belay/internal/team/ticket"
-	"belay/internal/workspace"
+
+	"belay/internal/tree"
 )
 
 // MaxTries is how often one step may be interrupted. It ends a ticket that takes every worker down.
@@ -43,7 +44,7 @@ type Pipeline struct {
 	Retries, TestFailures, Tokens int
 	Time                          time.Duration
 
-	hosts workspace.Memo[string, *host]
+	hosts tree.Memo[string, *host]
 }
 
 // Job runs the steps of one ticket on one worker. It is not safe for concurrent use.
