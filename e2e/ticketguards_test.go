@@ -50,6 +50,7 @@ func TestTicketOfABadModelIsNeverDone(t *testing.T) {
 		"reviews with nonsense":         {fixed + "-- review --\nLooks good to me, score 100!\n", "", "failed", "no usable reply"},
 		"misses the ticket":             {fixed + deskReview(false, ""), "", "rejected", `Meet the criterion "Does what the ticket asks"`},
 		"scores too low":                {"-- write add.sh --\nadd() { echo $(($1 + $2)); } # TODO\n" + deskReview(true, `{"file": "add.sh", "problem": "It is slow", "change": "Hurry", "category": "performance", "severity": "medium"}`), "", "rejected", "score of 67"},
+		"hides a finding past a limit":  {fixed + plan("main.tf") + "-- write main.tf --\n" + publicDatabase + "locals {\n  x = " + strings.Repeat("!", 10_001) + "true\n}\n", "", "rejected", "main.tf: its expressions nest deeper"},
 		"waives a finding":              {fixed + plan("main.tf") + "-- write main.tf --\n" + strings.Replace(publicDatabase, "true", "true # belay:ignore "+rdsPublic+" it is fine", 1), "", "rejected", "main.tf:2 (high, " + rdsPublic},
 	} {
 		t.Run(name, func(t *testing.T) {

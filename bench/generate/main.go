@@ -5,15 +5,15 @@
 package main
 
 import (
-	"context"
+	"bufio"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"slices"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -36,28 +36,41 @@ type server struct {
 	times   map[string][]time.Duration
 }
 
-func (s server) measure(ctx context.Context, dir string) error {
+// measure times each request until its answer's line is read. Decoding that is the client's work, and is not timed.
+func (s server) measure(dir string) error {
 	cmd := exec.Command(s.command[0], s.command[1:]...)
 	cmd.Dir = dir
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
 	start := time.Now()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
-	if err != nil {
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return err
 	}
-	defer session.Close()
-	if _, err := session.ListTools(ctx, nil); err != nil {
+	defer cmd.Wait() //nolint:errcheck // only its answers count
+	defer in.Close()
+	lines, id := bufio.NewReaderSize(out, 1<<20), 0
+	ask := func(row string, since time.Time, method, params string) error {
+		id++
+		fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
+		line, err := lines.ReadSlice('\n')
+		s.times[row] = append(s.times[row], time.Since(since))
+		var answer struct{ Result *struct{ IsError bool } }
+		if err != nil || json.Unmarshal(line, &answer) != nil || answer.Result == nil || answer.Result.IsError {
+			return fmt.Errorf("%s failed: %.500s", row, line)
+		}
+		return nil
+	}
+	if err := ask("initialize", start, "initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`); err != nil {
 		return err
 	}
-	s.times[firstList] = append(s.times[firstList], time.Since(start))
+	fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	if err := ask(firstList, start, "tools/list", "{}"); err != nil {
+		return err
+	}
 	for range calls {
 		for _, name := range generators() {
-			start := time.Now()
-			result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: map[string]any{}})
-			if err != nil {
+			if err := ask(name, time.Now(), "tools/call", `{"name":"`+name+`","arguments":{}}`); err != nil {
 				return err
-			}
-			if s.times[name] = append(s.times[name], time.Since(start)); result.IsError {
-				return fmt.Errorf("%s: %s", name, result.Content[0].(*mcp.TextContent).Text)
 			}
 		}
 	}
@@ -82,7 +95,7 @@ func run(peer []string) error {
 	}
 	for range starts {
 		for _, s := range servers {
-			if err := s.measure(context.Background(), dir); err != nil {
+			if err := s.measure(dir); err != nil {
 				return fmt.Errorf("%s: %w", s.name, err)
 			}
 		}
@@ -96,7 +109,7 @@ func run(peer []string) error {
 		fmt.Printf("| %s |", row)
 		for _, s := range servers {
 			times := slices.Sorted(slices.Values(s.times[row]))
-			fmt.Printf(" %.1f ms |", times[len(times)/2].Seconds()*1000)
+			fmt.Printf(" %.2f ms |", times[len(times)/2].Seconds()*1000)
 		}
 		fmt.Println()
 	}

@@ -55,14 +55,14 @@ func Single(path, text string) Output {
 
 // Bundle returns the output whose artifact is a JSON object from file name to text, in the order given.
 func Bundle(files ...File) Output {
-	members := make([]string, len(files))
-	for i, f := range files {
+	parts, before := []string{"{"}, "\n  "
+	for _, f := range files {
 		if f.Key == "" {
 			f.Key = f.Path
 		}
-		members[i] = "  " + JSON(f.Key) + ": " + JSON(f.Text)
+		parts, before = append(parts, before, JSON(f.Key), ": ", JSON(f.Text)), ",\n  "
 	}
-	return Output{Artifact: "{\n" + strings.Join(members, ",\n") + "\n}", Files: files}
+	return Output{Artifact: strings.Join(append(parts, "\n}"), ""), Files: files}
 }
 
 // Join returns the Bundle of several outputs' files, by path, with their notes. Their suggestions name other tools' arguments, and are dropped.
@@ -85,7 +85,9 @@ func JSON(value any) string {
 	var b bytes.Buffer
 	e := json.NewEncoder(&b)
 	e.SetEscapeHTML(false)
-	e.SetIndent("", "  ")
+	if _, text := value.(string); !text { // indenting is a second pass
+		e.SetIndent("", "  ")
+	}
 	if err := e.Encode(value); err != nil {
 		panic(err)
 	}

@@ -114,6 +114,7 @@ func fileCases() map[string][]string {
 // messageCases holds texts that have no path, of which only the masking matters.
 func messageCases() []string {
 	return []string{
+		"--- PASS: TestAdds2 (0.00s)", "    --- PASS: TestAdds/two_numbers (0.01s)", "DB PASS: «PW!»",
 		"login user=bob password=‹x› from=10.0.0.1", "password=‹x›", "sent Bearer ‹x› upstream", "Authorization: Bearer ‹abc› status=401", "Authorization: Basic ‹LOGIN64›",
 		`level=info msg="retry with token=‹abc›" attempt=2`, `body="{\"password\":\"‹x›\",\"user\":\"bob\"}" status=400`, "login failed password: ‹letmein› for bob",
 		"password: ‹purple monkey dishwasher›", "config map[password:‹letmein› user:bob]", "{User:bob Password:‹letmein›}", "GET /hook?token=‹abc›&page=2 200",

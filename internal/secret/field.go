@@ -122,7 +122,7 @@ func (s *scanner) joined(f field, start, end int, quoted bool) bool {
 		f.joint, i = '=', i+2
 	case s.at(i) == ':' && (before == ':' || quoted && s.at(s.skipBack(start, isBlank)-1) == '?'): // part of an ARN, or of a conditional
 		return true
-	case s.at(end) == ':' && !quoted && s.isImage(start, end):
+	case s.at(end) == ':' && !quoted && s.isImage(start, end), strings.HasSuffix(s.text[:end], "--- PASS"): // the second is Go's test runner
 		return true
 	case s.at(i) == ':', s.at(i) == '=':
 		f.joint, i = s.at(i), i+1

@@ -28,6 +28,7 @@ func ServeStdio(ctx context.Context, opts Options) error {
 	s := &stdio{out: os.Stdout, open: map[jsonrpc.ID]bool{}}
 	go func() { feed.CloseWithError(s.read(os.Stdin, feed)) }()
 	defer context.AfterFunc(ctx, func() { feed.Close() })() // the SDK cancels the calls of a client that has left
+	opts.bulk = &s.bulk
 	server := New(opts)
 	server.AddReceivingMiddleware(probeApart(server))
 	if err := server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: s, MaxLineLength: -1}); ctx.Err() == nil {
@@ -65,6 +66,7 @@ type stdio struct {
 	open map[jsonrpc.ID]bool
 	// greeted is set once the client has sent initialize.
 	greeted bool
+	bulk    bulk
 }
 
 // read passes on each line that is a message, and answers any other with an error.
@@ -167,6 +169,7 @@ func (s *stdio) fail(id any, fault *jsonrpc.Error) {
 // Write takes one message from the SDK.
 func (s *stdio) Write(line []byte) (int, error) {
 	message, _ := jsonrpc.DecodeMessage(line) // the SDK encoded it
+	whole := s.bulk.restore(line)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
@@ -175,7 +178,8 @@ func (s *stdio) Write(line []byte) (int, error) {
 		}
 		delete(s.open, response.ID)
 	}
-	return s.out.Write(line)
+	_, err := whole.WriteTo(s.out)
+	return len(line), err
 }
 
 func (*stdio) Close() error { return nil }

@@ -33,7 +33,9 @@ type Result struct {
 	// Structured is the answer as a JSON object. It is nil for an error.
 	Structured json.RawMessage
 	// Text holds the same answer, or the error, as text blocks.
-	Text    []string
+	Text []string
+	// Quoted is a Document's first block as JSON.
+	Quoted  json.RawMessage
 	IsError bool
 	// Value is a Document's Value.
 	Value any

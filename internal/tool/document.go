@@ -107,13 +107,20 @@ func (t Tool) present(doc Document, ignored []string) (Result, error) {
 		}
 		keys[key] = json.RawMessage(data)
 	}
-	keys["result"] = doc.Text
-	structured, err := Marshal(keys)
-	result := Result{Structured: structured, Text: []string{doc.Text}, Value: doc.Value}
+	beside, err := Marshal(keys)
+	if err != nil {
+		return Result{}, err
+	}
+	// The text is long, so it is encoded once, and joined to the rest without another pass.
+	quoted, _ := Marshal(doc.Text) // a string always encodes
+	if beside = beside[1:]; len(keys) > 0 {
+		beside = append([]byte(","), beside...)
+	}
+	result := Result{Structured: slices.Concat([]byte(`{"result":`), quoted, beside), Text: []string{doc.Text}, Quoted: quoted, Value: doc.Value}
 	if remarks = append(remarks, doc.Remarks...); len(remarks) > 0 {
 		result.Text = append(result.Text, guard.Text(strings.Join(remarks, "\n")))
 	}
-	return result, err
+	return result, nil
 }
 
 // nameIgnored adds the ignored arguments to a result's keys, and returns a remark on each.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"belay/internal/scaffold"
 )
 
 // The metrics, and the start of the recorded series' names.
@@ -171,14 +173,14 @@ func (o Options) presence() *presence {
 	}
 }
 
-// labelled is an alert with the labels that route it.
-type labelled struct {
-	alert
-	Options Options
-}
+// labelled is an alert with the labels that route it. Each field is YAML.
+type labelled struct{ Name, Expr, For, Summary, Description, Labels string }
 
 // Label pairs an alert with the service, for a template.
-func (v view) Label(a alert) any { return labelled{a, v.Options} }
+func (v view) Label(a alert) any {
+	return labelled{a.Name, scaffold.Indent(10, a.Expr), a.For, scaffold.YAML(a.Summary), scaffold.YAML(a.Description), fmt.Sprintf("{severity: %s, job: %s, slo: %s, team: %s, namespace: %s}",
+		a.Severity, scaffold.YAML(string(v.Name)), a.SLO, scaffold.YAML(string(v.Team)), scaffold.YAML(string(v.Namespace)))}
+}
 
 // Number is number, for a template.
 func (view) Number(f float64) string { return number(f) }

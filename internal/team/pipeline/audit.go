@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"belay/internal/audit"
 	"belay/internal/baseline"
@@ -42,6 +43,12 @@ func (j *Job) audit(ctx context.Context) (findings []ticket.Finding, unchecked [
 		}
 	}
 	return findings, unchecked, nil
+}
+
+// hides reports whether an unchecked entry is of text that the model wrote, and not of something outside it, such as a remote module.
+func (j *Job) hides(unchecked string) bool {
+	name, reason, _ := strings.Cut(unchecked, ": ")
+	return j.lang.IsSource(name) || strings.Contains(reason, "the limit") || strings.Contains(reason, "Belay failed")
 }
 
 // applyFixes makes the audit's own safe fixes, for the next commit, in the given files.

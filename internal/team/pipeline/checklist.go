@@ -19,15 +19,16 @@ const (
 	CoverageMark = 70
 )
 
-// decide scores the checklist, and approves or says what to change.
-func (j *Job) decide(ctx context.Context, o opinion, findings []ticket.Finding, unchecked []string) *ticket.Review {
+// decide scores the checklist, and approves or says what to change. Hidden is the part of unchecked that bars approval.
+func (j *Job) decide(ctx context.Context, o opinion, findings []ticket.Finding, unchecked, hidden []string) *ticket.Review {
 	where := func(keep func(ticket.Finding) bool) []ticket.Finding {
 		return slices.DeleteFunc(append([]ticket.Finding{}, findings...), func(f ticket.Finding) bool { return !keep(f) })
 	}
 	severe := where(ticket.Finding.Severe)
 	r := &ticket.Review{
 		Summary: o.Summary, Findings: append(slices.Clone(severe), where(func(f ticket.Finding) bool { return !f.Severe() })...),
-		Changes: describe(severe), Unchecked: append([]string{}, unchecked...), Corrections: append([]ticket.Correction{}, j.Corrections...),
+		Changes:   append(describe(severe), prefixed("Let the audit check ", hidden)...),
+		Unchecked: append([]string{}, unchecked...), Corrections: append([]ticket.Correction{}, j.Corrections...),
 	}
 	judged := func(name string, v verdict, category string) ticket.Criterion {
 		if faults := where(func(f ticket.Finding) bool { return f.Source == "model" && f.Rule == category && f.Severity != "low" }); len(faults) > 0 {
@@ -52,7 +53,7 @@ func (j *Job) decide(ctx context.Context, o opinion, findings []ticket.Finding, 
 		}
 	}
 	r.Score = int(math.Round(100 * float64(len(r.Checklist)-len(unmet)) / float64(len(r.Checklist))))
-	if r.Approved = r.Score >= PassMark && passing.Passed && meets.Passed && len(severe) == 0; !r.Approved {
+	if r.Approved = r.Score >= PassMark && passing.Passed && meets.Passed && len(severe)+len(hidden) == 0; !r.Approved {
 		r.Changes = append(r.Changes, unmet...)
 	}
 	return r

@@ -70,6 +70,7 @@ func (j *Job) assess(ctx context.Context) error {
 		return err
 	}
 	j.logf("Audit: %d new findings, %d files not checked", len(findings), len(unchecked))
+	hidden := only(unchecked, j.hides)
 	p := j.ask().files(slices.Concat(j.sources(), j.reviewed()), "").may("Plan", j.planText()).files(j.Suite.Written, "")
 	for _, name := range j.reviewed() {
 		if old := j.repo.At(ctx, j.History.Base, name); old != "" {
@@ -101,7 +102,7 @@ func (j *Job) assess(ctx context.Context) error {
 			findings = append(findings, f)
 		}
 	}
-	j.Review = j.decide(ctx, answer, findings, unchecked)
+	j.Review = j.decide(ctx, answer, findings, unchecked, hidden)
 	j.ticket.ReviewScore = &j.Review.Score
 	j.logf("Review: a score of %d, with %d findings. %s", j.Review.Score, len(findings), answer.Summary)
 	return nil
