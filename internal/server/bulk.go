@@ -12,7 +12,7 @@ import (
 )
 
 // bulk carries a result's long values past the SDK, which would scan them three more times, at a greater cost than making them.
-// Each is replaced by a ticket of random text, and put back as its line is written.
+// Each is replaced by a marker of random text, and put back as its line is written.
 type bulk struct{ held sync.Map }
 
 const (
@@ -21,12 +21,12 @@ const (
 )
 
 func (b *bulk) hold(value []byte) string {
-	ticket := bulkPrefix + rand.Text()
-	b.held.Store(ticket, value)
-	return ticket
+	marker := bulkPrefix + rand.Text()
+	b.held.Store(marker, value)
+	return marker
 }
 
-// answer gives a result tickets for the values that are already JSON. A nil bulk gives none.
+// answer gives a result markers for the values that are already JSON. A nil bulk gives none.
 func (b *bulk) answer(r tool.Result) *mcp.CallToolResult {
 	out := answer(r)
 	if b == nil || len(r.Structured) < bulkFrom {
@@ -38,13 +38,13 @@ func (b *bulk) answer(r tool.Result) *mcp.CallToolResult {
 	return out
 }
 
-// restore returns a line, in parts, with the values in place of their tickets.
+// restore returns a line, in parts, with the values in place of their markers.
 func (b *bulk) restore(line []byte) net.Buffers {
 	parts := bytes.Split(line, []byte(`"`+bulkPrefix))
 	out := [][]byte{parts[0]}
 	for _, part := range parts[1:] {
-		ticket, rest, _ := bytes.Cut(part, []byte(`"`))
-		if value, held := b.held.LoadAndDelete(bulkPrefix + string(ticket)); held {
+		marker, rest, _ := bytes.Cut(part, []byte(`"`))
+		if value, held := b.held.LoadAndDelete(bulkPrefix + string(marker)); held {
 			out = append(out, value.([]byte), rest)
 		} else {
 			out = append(out, []byte(`"`+bulkPrefix), part)

@@ -4,17 +4,14 @@ package helm
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"belay/internal/rule"
@@ -230,70 +227,6 @@ func (c *Chart) add(name string, f *tree.File) error {
 		c.metadata = &joined
 	}
 	return nil
-}
-
-func (l *loader) subcharts(c *Chart, files entries, nested map[string]entries, archives, folders []string) error {
-	var failure error
-	add := func(sub *Chart, err error) {
-		if err == nil && c.subchart(sub.name()) == nil {
-			c.subcharts = append(c.subcharts, sub)
-		} else if err != nil && !errors.Is(err, errNoChart) {
-			failure = err
-		}
-	}
-	for dependency := range c.metadata.All("dependencies") { // the folder is newer than any archive made of it
-		if dir := LocalDependency(c.dir, dependency); dir != "" && c.packedAt == nil {
-			if _, err := fs.Stat(l.run.FS, path.Join(dir, "Chart.yaml")); err == nil {
-				folders = append(folders, dir)
-			}
-		}
-	}
-	for _, dir := range folders {
-		if failure == nil && !strings.HasPrefix(path.Base(dir), "_") {
-			add(l.folder(dir))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(nested)) {
-		add(l.chart(path.Join(c.dir, "charts", name), nested[name], nil, c.packedAt))
-	}
-	for _, name := range archives {
-		if failure == nil {
-			add(l.packed(c, name, files[name]))
-		}
-	}
-	return failure
-}
-
-func (l *loader) packed(parent *Chart, name string, read func() ([]byte, error)) (*Chart, error) {
-	data, err := read()
-	if err != nil {
-		return nil, err
-	}
-	// Helm's own limit is higher, and is reached only after that much memory is taken.
-	if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		size, _ := io.CopyN(io.Discard, unzipped, MaxChartSize+1) // a fault shows again below
-		if l.bytes += int(size); l.bytes > MaxChartSize {
-			return nil, errChartSize
-		}
-	}
-	unpacked, err := archive.LoadArchiveFiles(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be unpacked (%w): run helm dependency build", name, err)
-	}
-	files := entries{}
-	for _, f := range unpacked {
-		files[f.Name] = func() ([]byte, error) { return f.Data, nil } //nolint:unparam // entries on disk can fail
-	}
-	at := parent.metadata.FirstLine()
-	for dependency := range parent.metadata.All("dependencies", "name") {
-		if version, ok := strings.CutPrefix(path.Base(name), dependency.Text+"-"); ok && strings.ContainsAny(version[:1], "v0123456789") {
-			at = dependency.Place
-		}
-	}
-	if parent.packedAt != nil {
-		at = *parent.packedAt
-	}
-	return l.chart(path.Join(parent.dir, name), files, nil, &at)
 }
 
 func (c *Chart) name() string { return c.metadata.Get("name").Text }
