@@ -111,9 +111,11 @@ func TestAWiderPortRangeIsNew(t *testing.T) {
 	equal(t, "new", p.audit("--baseline", "baseline.json").places("tf-aws-sg-open-ingress"), []string{"main.tf:2"})
 }
 
-func TestBareCarriageReturnsAreNamed(t *testing.T) {
+func TestBareCarriageReturnsAreReadOrNamed(t *testing.T) {
 	for name, text := range map[string]string{"main.tf": publicDatabase, "Dockerfile": "FROM debian:13\nUSER 1000\n", "a.py": "a = 1\nb = 2\n"} {
-		p := newProject(t, map[string]string{name: strings.ReplaceAll(text, "\n", "\r")})
-		contains(t, p.belay("audit").stdout, "save it with LF or CRLF")
+		audited := func(text string) string { return newProject(t, map[string]string{name: text}).belay("audit").stdout }
+		bare := strings.ReplaceAll(text, "\n", "\r")
+		equal(t, name, audited(bare), audited(text))
+		contains(t, audited(bare+"\n"), "save it with LF or CRLF")
 	}
 }

@@ -228,3 +228,7 @@ func TestTicketModelIsOfferedReadOnlyAndListedTools(t *testing.T) {
 	contains(t, d.asked("", "write add.sh")[0], `generate got {"what":"add"}`)
 	equal(t, "the reviewer's look-ups", strings.Count(d.asked("", "review")[0], "advise got"), 8)
 }
+
+func TestHealthSaysThatGitIsMissing(t *testing.T) {
+	contains(t, newDesk(t, teamtest.Load(), "PATH="+t.TempDir()).belay("call", "devteam_health").stdout, "install git")
+}

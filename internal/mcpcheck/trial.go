@@ -58,7 +58,7 @@ func (t *trial) test(ctx context.Context) {
 // excuse says why the tool is not called, or is empty.
 func (t *trial) excuse() string {
 	switch {
-	case slices.Contains(t.Skip, t.name):
+	case slices.Contains(t.Skip, t.name): //nolint:forbidigo // it is no test
 		return "--skip names it"
 	case !t.says("readOnlyHint", true) && !slices.Contains(t.Call, t.name):
 		return "it is not marked read-only: to have it called, name it in --call"

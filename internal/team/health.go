@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"belay/internal/proc"
 	"belay/internal/team/sandbox"
 	"belay/internal/team/store"
 )
@@ -24,7 +25,7 @@ type Health struct {
 	Workers []store.Worker `json:"workers"`
 }
 
-// Health checks the database and the workers, and on SQLite also this machine's model and sandbox. It spends no tokens.
+// Health checks the database and the workers, and on SQLite also this machine's git, model and sandbox. It spends no tokens.
 func (d *Desk) Health(ctx context.Context) Health {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
@@ -49,6 +50,11 @@ func (d *Desk) Health(ctx context.Context) Health {
 		return h
 	}
 	add("database", "SQLite, in "+s.Database, err)
+	git, err := proc.Find("git")
+	if err != nil {
+		err = errors.New("git is not on the PATH: install git")
+	}
+	add("git", git, err)
 	model, err := s.model()
 	if err != nil {
 		add("model", "", err)

@@ -67,6 +67,11 @@ func (p *Project) applications(roots []root) []*application {
 			break
 		}
 	}
+	for _, app := range apps {
+		if _, followed := children[&app.part]; !followed && p.mayDeploy(app.reach) {
+			p.run.Unchecked(app.file, "applications deploy applications past the limit of %d levels: flatten them", maxRounds)
+		}
+	}
 	return apps
 }
 

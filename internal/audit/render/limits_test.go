@@ -76,10 +76,20 @@ func TestLimits(t *testing.T) {
 	for i := range helm.MaxCharts {
 		aliases += fmt.Sprintf("  - {name: store, alias: s%d}\n", i)
 	}
+	nested := func(levels int) files {
+		f := files{fmt.Sprintf("l%d/map.yaml", levels): configMap("a", "b")}
+		for i := range levels {
+			f[fmt.Sprintf("l%d/app.yaml", i)] = fmt.Sprintf("{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: l%d}, spec: {path: ./l%d, postBuild: {substitute: {v: \"${v}x\"}}}}", i, i+1)
+		}
+		f["l0/app.yaml"] = strings.Replace(f["l0/app.yaml"], "${v}", "a", 1) // which each level passes on
+		return f
+	}
 	for name, c := range map[string]struct {
 		files files
 		notes []string
 	}{
+		"few applications":    {nested(9), nil},
+		"many applications":   {nested(14), []string{"limit of 10 levels"}},
 		"endless loop":        {template("{{ range 1000000000000 }}{{ end }}"), []string{"limit of 1000000 steps"}},
 		"endless include":     {template(`{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}`), []string{"limit of 100 levels"}},
 		"endless template":    {template(`{{ define "a" }}{{ template "a" . }}{{ end }}{{ template "a" . }}`), []string{"limit of 100 levels"}},
