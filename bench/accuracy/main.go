@@ -24,7 +24,7 @@ type finding struct {
 }
 
 func decode[T any](dir string, command []string) (v T, err error) {
-	out, _, err := runs.Run(dir, command)
+	out, err := runs.Run(dir, command)
 	if err == nil {
 		err = json.Unmarshal(out, &v)
 	}

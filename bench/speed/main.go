@@ -90,7 +90,7 @@ func (b bench) table(c contest) error {
 	if _, err := b.row(c, "One file", alone, c.example); err != nil {
 		return err
 	}
-	logs, rows := make([]float64, len(c.peers)), 0.0
+	logs, rows := make([]float64, len(c.peers)), make([]float64, len(c.peers))
 	for _, repo := range b.repos {
 		paths := []string{"."}
 		if c.pattern != "" {
@@ -102,14 +102,15 @@ func (b bench) table(c contest) error {
 		if err != nil {
 			return err
 		}
-		rows++
 		for i, ratio := range ratios {
-			logs[i] += math.Log(ratio)
+			if !math.IsNaN(ratio) {
+				logs[i], rows[i] = logs[i]+math.Log(ratio), rows[i]+1
+			}
 		}
 	}
 	fmt.Print("| Repositories, geometric mean | |")
-	for _, sum := range logs {
-		fmt.Printf(" | %.1f |", math.Exp(sum/rows))
+	for i, sum := range logs {
+		fmt.Printf(" | %.1f |", math.Exp(sum/rows[i]))
 	}
 	fmt.Println()
 	return nil

@@ -3,7 +3,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"math"
+	"os/exec"
 	"slices"
 	"syscall"
 	"time"
@@ -11,8 +14,12 @@ import (
 	"belay/bench/internal/runs"
 )
 
-// patience is the time after which a program is not run again on one input.
-const patience = 30 * time.Second
+const (
+	// patience is the time after which a program is not run again on one input.
+	patience = 20 * time.Second
+	// deadline ends a run, since a peer may hang. Such a run is left out of the mean.
+	deadline = 2 * time.Minute
+)
 
 // sample holds the wall times of one program's runs, and the highest peak memory of any of its processes.
 type sample struct {
@@ -23,19 +30,37 @@ type sample struct {
 
 func (s *sample) take(dir string, command []string) error {
 	start := time.Now()
-	_, state, err := runs.Run(dir, command)
-	if took := time.Since(start); err == nil {
-		s.times, s.total = append(s.times, took), s.total+took
-		s.peakMB = max(s.peakMB, float64(state.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+	ctx, cancel := context.WithTimeout(context.Background(), deadline)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	_, err := runs.Output(cmd)
+	took := time.Since(start)
+	if s.total += took; ctx.Err() == nil && err == nil {
+		s.times = append(s.times, took)
+		s.peakMB = max(s.peakMB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+	}
+	if took >= deadline {
+		return nil
 	}
 	return err
 }
 
+// median is NaN if no run ended.
 func (s sample) median() float64 {
+	if s.times == nil {
+		return math.NaN()
+	}
 	return slices.Sorted(slices.Values(s.times))[len(s.times)/2].Seconds()
 }
 
-func (s sample) String() string { return fmt.Sprintf("%.0f ms, %.0f MB", s.median()*1000, s.peakMB) }
+func (s sample) String() string {
+	if s.times == nil {
+		return "No end in " + deadline.String()
+	}
+	return fmt.Sprintf("%.0f ms, %.0f MB", s.median()*1000, s.peakMB)
+}
 
 // race runs the commands in turn, n times, so that a busy spell slows them all.
 func race(n int, dir string, commands ...[]string) ([]sample, error) {

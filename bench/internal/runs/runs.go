@@ -36,14 +36,20 @@ func Repositories(dir string) ([]string, error) {
 	return found, err
 }
 
-// Run runs a scanner from the PATH in a folder. Exit status 1, for findings, is no failure if it printed a report.
-func Run(dir string, command []string) ([]byte, *os.ProcessState, error) {
+// Run runs a scanner from the PATH in a folder, and returns its report.
+func Run(dir string, command []string) ([]byte, error) {
 	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir = dir
+	return Output(cmd)
+}
+
+// Output returns a scanner's report. Exit status 1, for findings, is no failure if it printed one.
+func Output(cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil && (cmd.ProcessState.ExitCode() != 1 || len(out) == 0) {
-		return nil, nil, fmt.Errorf("%s in %s: %w: %s", command[0], dir, err, &stderr)
+		return nil, fmt.Errorf("%s in %s: %w: %s", cmd.Args[0], cmd.Dir, err, &stderr)
 	}
-	return out, cmd.ProcessState, nil
+	return out, nil
 }
