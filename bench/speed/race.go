@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"math"
 	"os/exec"
 	"slices"
@@ -17,7 +18,7 @@ import (
 const (
 	// patience is the time after which a program is not run again on one input.
 	patience = 20 * time.Second
-	// deadline ends a run, since a peer may hang. Such a run is left out of the mean.
+	// deadline ends a run, since a peer may hang. One that fails is left out of the mean.
 	deadline = 2 * time.Minute
 )
 
@@ -41,7 +42,9 @@ func (s *sample) take(dir string, command []string) error {
 		s.times = append(s.times, took)
 		s.peakMB = max(s.peakMB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
 	}
-	if took >= deadline {
+	if err != nil && cmd.Process != nil && command[0] != "belay" {
+		s.total += patience
+		log.Printf("%.300s", err)
 		return nil
 	}
 	return err
@@ -57,7 +60,7 @@ func (s sample) median() float64 {
 
 func (s sample) String() string {
 	if s.times == nil {
-		return "No end in " + deadline.String()
+		return "Failed"
 	}
 	return fmt.Sprintf("%.0f ms, %.0f MB", s.median()*1000, s.peakMB)
 }
