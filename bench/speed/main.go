@@ -2,16 +2,16 @@
 
 // Speed times belay beside its peers, all from the PATH, on one file and on each repository in a folder.
 //
-//	go run ./bench/speed [-runs N] FOLDER
+//	go run ./bench/speed [-runs N] [-growth] FOLDER
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -120,8 +120,9 @@ func (b bench) table(c contest) error {
 func (b bench) growth() error {
 	one, ten := filepath.Join(b.scratch, "1"), filepath.Join(b.scratch, "10")
 	for _, repo := range b.repos {
-		if err := exec.Command("git", "-C", repo, "checkout-index", "--all", "--prefix", filepath.Join(one, filepath.Base(repo))+"/").Run(); err != nil {
-			return fmt.Errorf("copying %s: %w", repo, err)
+		copied := filepath.Join(one, filepath.Base(repo))
+		if err := errors.Join(os.CopyFS(copied, os.DirFS(repo)), os.RemoveAll(filepath.Join(copied, ".git"))); err != nil {
+			return err
 		}
 	}
 	for i := range 10 {
@@ -136,7 +137,7 @@ func (b bench) growth() error {
 	return err
 }
 
-func run(folder string, n int) (err error) {
+func run(folder string, n int, growth bool) (err error) {
 	b := bench{runs: n}
 	if b.repos, err = runs.Repositories(folder); err != nil {
 		return err
@@ -145,20 +146,24 @@ func run(folder string, n int) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
+	if growth {
+		return b.growth()
+	}
 	for _, c := range contests() {
 		if err := b.table(c); err != nil {
 			return err
 		}
 	}
-	return b.growth()
+	return nil
 }
 
 func main() {
 	n := flag.Int("runs", 5, "runs of each program on each input")
+	growth := flag.Bool("growth", false, "time Belay alone, on the repositories and on ten copies of them")
 	if flag.Parse(); flag.NArg() != 1 || *n < 1 {
-		log.Fatal("usage: speed [-runs N] FOLDER")
+		log.Fatal("usage: speed [-runs N] [-growth] FOLDER")
 	}
-	if err := run(flag.Arg(0), *n); err != nil {
+	if err := run(flag.Arg(0), *n, *growth); err != nil {
 		log.Fatal(err)
 	}
 }
