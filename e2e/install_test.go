@@ -54,7 +54,7 @@ func TestEveryWayToInstallGivesAWorkingBelay(t *testing.T) {
 		git clone -q "file://$W/origin" "$W/clone"`, "W="+work)
 	clone, name := filepath.Join(work, "clone"), "belay_1.2.3-rc.1_linux_"+runtime.GOARCH
 	// Without -trimpath the dependencies are already compiled.
-	shell(t, clone, `scripts/release ../dist -trimpath=false; GOBIN="$PWD/../bin" go install ./cmd/belay`, "GOFLAGS=")
+	shell(t, clone, `scripts/release ../dist -trimpath=false; GOBIN="$PWD/../bin" go install ./cmd/belay`, "GOFLAGS=-buildvcs=auto")
 	fields := shell(t, work, `(cd dist; sha256sum -c checksums.txt); tar -xzf dist/*.tar.gz; dpkg-deb -x dist/*.deb deb; dpkg-deb -f dist/*.deb`)
 	contains(t, fields, ".tar.gz: OK", ".deb: OK", "Version: 1.2.3~rc.1\n", "Depends: libc6 (>= 2.")
 

@@ -38,7 +38,7 @@ func (o options) attempt(e exercise, dir string) (t ticket.Ticket, answer map[st
 	}
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--no-verify", "--no-gpg-sign", "-m", "Start"}} {
 		if err == nil {
-			_, _, err = runs.Run(dir, slices.Concat([]string{"git", "-c", "user.name=bench", "-c", "user.email=bench@localhost"}, args))
+			_, err = runs.Run(dir, slices.Concat([]string{"git", "-c", "user.name=bench", "-c", "user.email=bench@localhost"}, args))
 		}
 	}
 	if err != nil {
@@ -49,7 +49,7 @@ func (o options) attempt(e exercise, dir string) (t ticket.Ticket, answer map[st
 	if !lang.Known() {
 		command = append(command, "--test-command", catch)
 	}
-	out, _, err := runs.Run("", command)
+	out, err := runs.Run("", command)
 	if err == nil {
 		err = json.Unmarshal(out, &t)
 	}
