@@ -104,7 +104,7 @@ func (w *Workspace) readCached(path string) (*tree.File, error) {
 	return entry.file, nil
 }
 
-// unchanged asks the system directly, at a tenth of the cost of going through FS. Only the very file that was read through FS can match.
+// unchanged asks the system directly, since FS opens each folder on the way. Only the very file that was read through FS can match.
 func (w *Workspace) unchanged(c cached) bool {
 	if o, ok := w.FS.(overlay); c.info == nil || ok && o.top[c.path] != nil {
 		return false
