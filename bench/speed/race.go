@@ -9,6 +9,8 @@ import (
 	"math"
 	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -40,7 +42,9 @@ func (s *sample) take(dir string, command []string) error {
 	took := time.Since(start)
 	if s.total += took; ctx.Err() == nil && err == nil {
 		s.times = append(s.times, took)
-		s.peakMB = max(s.peakMB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+		kib, err := peakKiB(cmd)
+		s.peakMB = max(s.peakMB, float64(kib)*1024/1e6)
+		return err
 	}
 	if err != nil && cmd.Process != nil && command[0] != "belay" {
 		s.total += patience
@@ -48,6 +52,26 @@ func (s *sample) take(dir string, command []string) error {
 		return nil
 	}
 	return err
+}
+
+// peakKiB returns the peak memory of a command that has ended. Linux starts a child's count
+// at its parent's peak, so a command that stayed below ours runs again, under the far smaller GNU time.
+func peakKiB(cmd *exec.Cmd) (int64, error) {
+	var own syscall.Rusage
+	err := syscall.Getrusage(syscall.RUSAGE_SELF, &own)
+	kib := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if err != nil || kib > own.Maxrss {
+		return kib, err
+	}
+	var stderr strings.Builder
+	again := exec.Command("time", append([]string{"--format", `\npeak %M`}, cmd.Args...)...)
+	again.Dir, again.Stderr = cmd.Dir, &stderr
+	err = again.Run() // findings make it fail
+	_, figure, found := strings.Cut(stderr.String(), "\npeak ")
+	if !found {
+		return 0, fmt.Errorf("measuring memory needs GNU time on the PATH: %w", err)
+	}
+	return strconv.ParseInt(strings.TrimSpace(figure), 10, 64)
 }
 
 // median is NaN if no run ended.
