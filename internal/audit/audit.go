@@ -77,9 +77,10 @@ func (p *Project) Run(ctx context.Context) (*engine.Result, error) {
 	if p.cache == nil {
 		return p.RunOn(ctx, p.Scan(ctx, root))
 	}
-	scan := sync.OnceValue(func() *workspace.Workspace { return p.Scan(ctx, root) })
-	// Asking git takes as long as auditing one file, so the audit starts on a guess, and is kept if that was right.
-	if guess := p.cache.Guess(p.Root, workspace.Overlay(root.FS(), p.Unsaved), p.Paths); guess != nil {
+	fsys := workspace.Overlay(root.FS(), p.Unsaved)
+	scan := sync.OnceValue(func() *workspace.Workspace { return p.cache.Scan(ctx, p.Root, fsys, p.Paths) })
+	// Listing can take as long as auditing one file, so the audit starts on a guess, and is kept if that was right.
+	if guess := p.cache.Guess(p.Root, fsys, p.Paths); guess != nil {
 		go func() {
 			defer func() { _ = recover() }() // the next call of scan panics in its turn
 			scan()
@@ -90,13 +91,12 @@ func (p *Project) Run(ctx context.Context) (*engine.Result, error) {
 			return result, err
 		}
 	}
-	p.cache.Listed(p.Root, scan().Files)
 	return p.RunOn(ctx, scan())
 }
 
 // Scan lists the project's files, on disk and unsaved, given its open root.
 func (p *Project) Scan(ctx context.Context, root *os.Root) *workspace.Workspace {
-	return workspace.Scan(ctx, p.Root, workspace.Overlay(root.FS(), p.Unsaved), p.Paths).Reuse(p.cache, p.Root)
+	return workspace.Scan(ctx, p.Root, workspace.Overlay(root.FS(), p.Unsaved), p.Paths)
 }
 
 // RunOn audits another view of the project, such as a git revision.

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -30,11 +29,7 @@ type Cache struct {
 	byName map[cacheKey]*list.Element
 	recent list.List
 	size   int
-	// listed holds the files of the project that was last audited.
-	listed struct {
-		root  string
-		files []string
-	}
+	listed listed
 }
 
 type cacheKey struct{ root, path string }
@@ -56,31 +51,9 @@ func (w *Workspace) Reuse(c *Cache, root string) *Workspace {
 	return w
 }
 
-// Guess returns what Scan will most likely give, from the last listing, or nil.
-func (c *Cache) Guess(root string, fsys fs.FS, paths []string) *Workspace {
-	c.mu.Lock()
-	listed := c.listed
-	c.mu.Unlock()
-	if listed.root != root {
-		return nil
-	}
-	w := &Workspace{FS: fsys, Files: slices.Clone(listed.files)}
-	if w.target(paths); w.Reuse(c, root).cache == nil {
-		return nil
-	}
-	return w
-}
-
-// Listed records what Scan gave, for Guess.
-func (c *Cache) Listed(root string, files []string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.listed.root, c.listed.files = root, slices.Clone(files)
-}
-
 // readCached is read, but returns the same File for as long as its text stays the same.
 func (w *Workspace) readCached(path string) (*tree.File, error) {
-	entry, settled := w.cache.get(cacheKey{w.root, path}), time.Now().Add(-clockGrain)
+	entry, start := w.cache.get(cacheKey{w.root, path}), time.Now()
 	// What an audit has concealed in a file depends on the other files.
 	usable := entry.file != nil && !entry.file.Conceals()
 	if usable && w.unchanged(entry) {
@@ -97,7 +70,7 @@ func (w *Workspace) readCached(path string) (*tree.File, error) {
 	if !usable || f.Text != entry.file.Text || f.Newline() != entry.file.Newline() {
 		entry.file = f
 	}
-	if entry.info = nil; info != nil && info.ModTime().Before(settled) {
+	if entry.info = nil; info != nil && settled(info, start) {
 		entry.info = info
 	}
 	w.cache.put(entry)
@@ -110,8 +83,15 @@ func (w *Workspace) unchanged(c cached) bool {
 		return false
 	}
 	now, err := os.Stat(filepath.Join(w.root, c.path))
-	return err == nil && os.SameFile(now, c.info) && now.Size() == c.info.Size() && now.Mode() == c.info.Mode() && now.ModTime().Equal(c.info.ModTime())
+	return err == nil && same(now, c.info)
 }
+
+func same(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+}
+
+// settled reports whether any change after a moment would show in a file's time.
+func settled(info fs.FileInfo, at time.Time) bool { return info.ModTime().Before(at.Add(-clockGrain)) }
 
 func (c *Cache) get(key cacheKey) cached {
 	c.mu.Lock()

@@ -54,10 +54,8 @@ func Scan(ctx context.Context, root string, fsys fs.FS, paths []string) *Workspa
 
 // listGit adds the files of the repository in dir, and reports whether git could list them.
 func (w *Workspace) listGit(ctx context.Context, root, dir string) bool {
-	abs := filepath.Join(root, filepath.FromSlash(dir))
-	git := proc.GitRepo{Dir: abs, Top: FindRoot(abs), Nested: dir != "."}
 	// With --stage a tracked entry carries its mode, which tells files from links and submodules.
-	entries, err := git.Run(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard")
+	entries, err := gitIn(root, dir).Run(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard")
 	if err != nil {
 		return false
 	}
@@ -83,6 +81,11 @@ func (w *Workspace) listGit(ctx context.Context, root, dir string) bool {
 	}
 	w.Files = append(w.Files, slices.DeleteFunc(names, func(name string) bool { return gone[name] })...)
 	return true
+}
+
+func gitIn(root, dir string) proc.GitRepo {
+	abs := filepath.Join(root, filepath.FromSlash(dir))
+	return proc.GitRepo{Dir: abs, Top: FindRoot(abs), Nested: dir != "."}
 }
 
 // around lists a path, and the widest folder above it that stays within MaxContext.
