@@ -120,3 +120,20 @@ func TestTicketPlanCannotHideAStandardModule(t *testing.T) {
 	d := newDesk(t, teamtest.Load().With("-- plan --\n"+teamtest.Plan("python", "add.py", "math.py")))
 	d.expect("failed", []string{"--no-sandbox", "--language", "python"}, "Asking again: math.py has the name of a standard module")
 }
+
+func TestTicketAllowsTheSkipsOfASuiteThatDidNotLoad(t *testing.T) {
+	t.Parallel()
+	tests := teamtest.Load("shell")["test tests/add.sh"][0] + "echo 'ok 3 - adds millions # SKIP slow'\n"
+	for name, c := range map[string]struct{ before, written, status, want string }{
+		"the repository's skip": {"exit 1\n", "", "done", "Test run 1: 2 passed, 0 failed, 1 skipped"},
+		"the ticket's skip":     {"exit 1\n", "echo 'ok 4 - more # SKIP'\n", "failed", "2 tests were skipped"},
+		"a test that failed":    {"echo 'not ok 4 - more'; exit 1\n", "echo 'ok 4 - more #' 'SKIP'\n", "failed", "tests were skipped"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, teamtest.Load("shell").With("-- write add.sh --\nadd() { echo $(($1 + $2)); }\n"+c.written), "MAX_TEST_FAILURES=1")
+			d.repository("shop", map[string]string{"add.sh": c.before, "tests/add.sh": tests})
+			d.expect(c.status, append([]string{"--repo", "shop"}, shellTicket...), c.want)
+		})
+	}
+}

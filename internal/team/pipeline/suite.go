@@ -28,6 +28,9 @@ type suite struct {
 	Most int `json:"most"`
 	// Skipped counts the tests that were skipped before the ticket.
 	Skipped int `json:"skipped"`
+	// Unloaded says that this count may lack tests that did not load then. Unpassed lists, sorted, those that did and did not pass.
+	Unloaded bool     `json:"unloaded"`
+	Unpassed []string `json:"unpassed"`
 
 	// Failure says why the last run was not green, and Failures counts such runs.
 	Failure  string `json:"failure"`
@@ -90,7 +93,7 @@ func (j *Job) measureBase(ctx context.Context) error {
 	if j.installed.failure != "" {
 		return fmt.Errorf("the repository's own dependencies cannot be installed in the sandbox. %s", ends(t.failure, 1500))
 	}
-	j.Suite.Skipped = t.Totals[language.Skipped]
+	j.rememberSkips(t)
 	j.remember(t)
 	j.logf("Before the change: %s", tally(t.Totals))
 	return nil
@@ -176,7 +179,7 @@ func containing(names []string, part string) int {
 }
 
 // judge returns why a run is not green, or nothing. The runner's exit status alone proves too little.
-func (j *Job) judge(t trial) string {
+func (j *Job) judge(ctx context.Context, t trial) string {
 	missing, reason := j.missing(t), ""
 	switch {
 	case len(t.altered) > 0:
@@ -187,7 +190,7 @@ func (j *Job) judge(t trial) string {
 		reason = "Tests failed, although the runner's exit status was 0."
 	case t.Totals[language.Passed] == 0:
 		reason = "No tests ran, which is a failure."
-	case t.Totals[language.Skipped] > j.Suite.Skipped:
+	case j.skipped(ctx, t) > j.Suite.Skipped:
 		reason = fmt.Sprintf("%d tests were skipped, and only %d were before the ticket: every test must run.", t.Totals[language.Skipped], j.Suite.Skipped)
 	case len(missing) > 0:
 		reason = "These tests did not run: " + brief(some(missing, 10), 1000) + "."
@@ -205,7 +208,7 @@ func (j *Job) test(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	failure := j.judge(t)
+	failure := j.judge(ctx, t)
 	j.remember(t)
 	runs := 1
 	if j.ticket.Tests != nil {
