@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"belay/internal/team/store"
 	"belay/internal/team/teamtest"
 )
 
@@ -101,4 +104,63 @@ func TestTicketProcessesShareANewSQLiteFile(t *testing.T) {
 		})
 	}
 	all.Wait()
+}
+
+// database opens the desk's SQLite file, and returns a function that runs a statement in it.
+func (d *desk) database() (*store.Store, func(statement string)) {
+	db := must2(store.Open(d.t.Context(), d.path("workspace/.belay/tickets.db")))
+	d.t.Cleanup(func() { db.DB.Close() })
+	return db, func(statement string) { must2(db.DB.Exec(statement)) }
+}
+
+func TestTicketKilledBeforeItsDeliveryIsSavedLeavesOneCopy(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		successor    string
+		edited, kept bool
+	}{
+		"same disk": {"workspace", false, true}, "other disk": {"other", false, false}, "other disk, and the copy is in use": {"other", true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, teamtest.Load("shell"))
+			id := strings.TrimSpace(d.belay(append([]string{"ticket", "submit", "Add", "Add."}, shellTicket...)...).stdout)
+			db, execute := d.database()
+			execute(`CREATE TRIGGER unsaved BEFORE UPDATE ON belay_tickets WHEN NEW.status = 'done' BEGIN SELECT RAISE(ABORT, 'held'); END`)
+			first, folder := d.worker("--no-sandbox"), "workspace/add-"+id
+			exists := func(name string) bool { _, err := os.Stat(d.path(name)); return err == nil }
+			deskAwait(t, "the first copy", func() bool { return exists(folder) })
+			must(t, first.Process.Kill())
+			_ = first.Wait()
+			execute(`DROP TRIGGER unsaved; DELETE FROM belay_workers`)
+			if c.edited {
+				d.write(folder+"/mine.txt", "mine")
+				must(t, os.Chtimes(d.path(folder+"/mine.txt"), time.Time{}, time.Now().Add(time.Second))) // a file's clock is coarse
+			}
+
+			env := d.env
+			d.env = slices.Concat(env, []string{"WORKSPACE_DIR=" + c.successor, "BELAY_DATABASE_URL=sqlite:workspace/.belay/tickets.db"})
+			d.worker("--no-sandbox")
+			deskAwait(t, "the end", func() bool { return must2(db.Get(t.Context(), id)).Status.Final() })
+			equal(t, "the delivery", must2(db.Get(t.Context(), id)).OutputPath, d.path(c.successor+"/add-"+id))
+			d.env = env
+			d.worker("--no-sandbox")
+			deskAwait(t, "the sweep", func() bool { return !exists("workspace/.belay/delivering/" + id) })
+			equal(t, "the first copy is kept", exists(folder), c.kept)
+		})
+	}
+}
+
+func TestTicketOfALaterBelayKeepsItsState(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, teamtest.Load("shell"))
+	id := strings.TrimSpace(d.belay(append([]string{"ticket", "submit", "Add", "Add."}, shellTicket...)...).stdout)
+	db, execute := d.database()
+	const later = `{"version": 99, "history": "its work"}`
+	execute(`UPDATE belay_tickets SET state = '` + later + `'`)
+	d.worker("--no-sandbox")
+	deskAwait(t, "the end", func() bool { return must2(db.Get(t.Context(), id)).Status.Final() })
+	r := must2(db.Get(t.Context(), id))
+	contains(t, r.Error, "upgrade Belay")
+	equal(t, "the state", string(r.State), later)
 }

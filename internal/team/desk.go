@@ -262,5 +262,5 @@ func (d *Desk) Export(ctx context.Context, id, dir string) error {
 	case absent == nil:
 		return fmt.Errorf("%s exists: name a new folder", dir)
 	}
-	return clone.Export(ctx, dir, filepath.Dir(dir), state.History, t.Tag, func(key string) ([]byte, error) { return db.Blob(ctx, key) })
+	return clone.Export(ctx, dir, filepath.Dir(dir), state.History, t.Tag, db.Blob)
 }

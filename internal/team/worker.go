@@ -97,14 +97,14 @@ func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 	w := &worker{Pipeline: p, log: d.log(), Worker: store.Worker{
 		ID: fmt.Sprintf("%s-%d-%s", cmp.Or(host, "worker"), os.Getpid(), newID(3)), About: fmt.Sprintf("model %s of %s, sandbox %s", p.Model.Model, p.Model.Provider, p.Sandbox.Kind),
 	}}
-	p.Scratch, p.Shared = s.own("work", w.ID), s.own("installed")
+	p.Scratch, p.Shared, p.Delivering = s.own("work", w.ID), s.own("installed"), s.own("delivering")
 	if w.runtime, err = d.connect(ctx, p.Store, w.ID); err != nil {
 		return nil, err
 	}
 	dbos.RegisterWorkflow(w.runtime, w.workflow, dbos.WithWorkflowName(workflowName))
 	chores, quit := context.WithCancel(context.Background())
 	w.quit = quit
-	if err = errors.Join(p.Store.Beat(ctx, w.Worker), os.MkdirAll(p.Scratch, 0o700), os.MkdirAll(p.Shared, 0o700)); err == nil {
+	if err = errors.Join(p.Store.Beat(ctx, w.Worker), os.MkdirAll(p.Scratch, 0o700), os.MkdirAll(p.Shared, 0o700), os.MkdirAll(p.Delivering, 0o700)); err == nil {
 		w.every(chores, beatEvery, func(ctx context.Context) error { return w.Store.Beat(ctx, w.Worker) })
 		_, err = dbos.RegisterQueue(w.runtime, queueName, dbos.WithWorkerConcurrency(s.Concurrency),
 			dbos.WithQueueBasePollingInterval(poll), dbos.WithQueueOnConflict(dbos.QueueConflictAlwaysUpdate))
@@ -118,6 +118,7 @@ func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 	}
 	w.every(chores, beatEvery, w.adopt)
 	w.every(chores, time.Minute, w.sweep)
+	w.every(chores, time.Minute, w.RemoveStrays)
 	if p.Sandbox.Kind == sandbox.None {
 		w.log.Warn("NO SANDBOX: the model's code runs as you, with your files and your network")
 	}

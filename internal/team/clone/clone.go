@@ -89,23 +89,20 @@ func (c *Clone) line(ctx context.Context, stdin []byte, args ...string) (string,
 	return strings.TrimSpace(out), err
 }
 
-// Holds reports whether a folder is an export of a history.
-func Holds(ctx context.Context, dir string, h History) bool {
-	_, err := (&Clone{Dir: dir}).git(ctx, nil, "--git-dir=.git", "cat-file", "-e", h.Head)
-	return err == nil
-}
-
 func split(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
 }
 
+// Load returns the pack that is stored under a key.
+type Load func(ctx context.Context, key string) ([]byte, error)
+
 // Restore checks out a history's head, after loading the packs that the repository lacks.
-func (c *Clone) Restore(ctx context.Context, h History, load func(key string) ([]byte, error)) error {
+func (c *Clone) Restore(ctx context.Context, h History, load Load) error {
 	for _, key := range h.Packs {
 		if c.loaded[key] {
 			continue
 		}
-		pack, err := load(key)
+		pack, err := load(ctx, key)
 		if err == nil {
 			_, err = c.git(ctx, pack, "index-pack", "--stdin")
 		}
@@ -178,7 +175,7 @@ func (c *Clone) Commit(ctx context.Context, message string) (id string, err erro
 }
 
 // Save packs the commits since a history's head, and adds the pack to it under the key that store returns.
-func (c *Clone) Save(ctx context.Context, h *History, store func(pack []byte) (string, error)) error {
+func (c *Clone) Save(ctx context.Context, h *History, store func(ctx context.Context, pack []byte) (string, error)) error {
 	if c.head == h.Head {
 		return nil
 	}
@@ -190,7 +187,7 @@ func (c *Clone) Save(ctx context.Context, h *History, store func(pack []byte) (s
 	if err != nil {
 		return err
 	}
-	key, err := store([]byte(pack))
+	key, err := store(ctx, []byte(pack))
 	if err == nil {
 		h.Head, h.Packs, c.loaded[key] = c.head, append(slices.Clip(h.Packs), key), true
 	}
@@ -210,25 +207,4 @@ func (c *Clone) At(ctx context.Context, commit, name string) string {
 func (c *Clone) Ignored(ctx context.Context, name string) bool {
 	list, _ := c.git(ctx, nil, "ls-files", "--others", "--ignored", "--exclude-standard", "--", name)
 	return list != ""
-}
-
-// Export makes a fresh repository of a history in a folder that does not exist, with a tag if one is named.
-// It is built inside scratch, on the same disk, and so appears whole or not at all.
-func Export(ctx context.Context, dir, scratch string, h History, tag string, load func(key string) ([]byte, error)) error {
-	scratch, err := os.MkdirTemp(scratch, ".export-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	c, err := Create(ctx, filepath.Join(scratch, "repo"), h)
-	if err != nil {
-		return err
-	}
-	if err = c.Restore(ctx, h, load); err == nil && tag != "" {
-		_, err = c.git(ctx, nil, "tag", "--annotate", "--message", "Approved by Belay: see DELIVERY.md", tag, h.Head)
-	}
-	if c.Close(); err != nil {
-		return err
-	}
-	return os.Rename(c.Dir, dir)
 }

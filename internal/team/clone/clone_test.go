@@ -1,6 +1,7 @@
 package clone
 
 import (
+	"context"
 	"crypto/rand"
 	"os"
 	"path/filepath"
@@ -73,12 +74,12 @@ func TestAShallowCloneTravelsAsPacks(t *testing.T) {
 	must(proc.Run(t.Context(), dir, "git", "clone", "--depth", "1", "file://"+deep.Dir, "shallow"))
 	original := must(Copy(t.Context(), filepath.Join(dir, "shallow"), MaxPack))
 	h, packs := History{"work", original.Commit, original.Commit, original.Shallow, []string{"base"}}, map[string][]byte{"base": original.Pack}
-	load := func(key string) ([]byte, error) { return packs[key], nil }
+	load := func(_ context.Context, key string) ([]byte, error) { return packs[key], nil }
 	c := must(Create(t.Context(), filepath.Join(dir, "work"), h))
 	defer c.Close()
 	must(0, c.Restore(t.Context(), h, load))
 	commit(t, c, "c.txt", "c\n")
-	must(0, c.Save(t.Context(), &h, func(pack []byte) (string, error) { packs["new"] = pack; return "new", nil }))
+	must(0, c.Save(t.Context(), &h, func(_ context.Context, pack []byte) (string, error) { packs["new"] = pack; return "new", nil }))
 	must(0, Export(t.Context(), filepath.Join(dir, "out"), dir, h, "", load))
 	if out := must(proc.Run(t.Context(), filepath.Join(dir, "out"), "git", "log", "--format=%s")); out.Stdout != "Add c.txt\nAdd b.txt\n" {
 		t.Errorf("%s%s", out.Stdout, out.Stderr)

@@ -48,15 +48,23 @@ func (j *Job) handOver(ctx context.Context) (string, error) {
 
 // deliver makes the ticket's folder from the stored history, so that it holds nothing that a test left behind.
 func (j *Job) deliver(ctx context.Context) (string, error) {
-	dir, tag := filepath.Join(j.Workspace, ticket.Folder(j.ticket.Title, j.ticket.ID)), ""
+	dir, tag := j.folder(j.ticket), ""
 	if status, _ := j.outcome(); status == ticket.Done {
 		tag = ticket.Tag(j.ticket.ID)
 	}
 	if _, err := os.Lstat(dir); err != nil || !clone.Holds(ctx, dir, j.History) { // an interrupted step may have made it
-		if err := clone.Export(ctx, dir, j.Scratch, j.History, tag, func(key string) ([]byte, error) { return j.Store.Blob(ctx, key) }); err != nil {
+		if err = os.WriteFile(filepath.Join(j.Delivering, j.ticket.ID), nil, 0o600); err == nil {
+			err = clone.Export(ctx, dir, j.Scratch, j.History, tag, j.Store.Blob)
+		}
+		if err != nil {
 			return "", fmt.Errorf("cannot deliver to %s (%w): `belay ticket export %s` writes the repository elsewhere", dir, err, j.ticket.ID)
 		}
 	}
+	j.Delivery = clone.ExportID(dir)
 	j.ticket.OutputPath, j.ticket.Branch, j.ticket.Commit, j.ticket.Tag = dir, j.History.Branch, j.History.Head, tag
 	return "", nil
+}
+
+func (p *Pipeline) folder(t ticket.Ticket) string {
+	return filepath.Join(p.Workspace, ticket.Folder(t.Title, t.ID))
 }

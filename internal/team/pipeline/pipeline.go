@@ -36,6 +36,8 @@ type Pipeline struct {
 	Helpers []helper.Server
 	// Workspace receives the deliveries. Scratch is this worker's own, and Shared holds installed dependencies.
 	Workspace, Scratch, Shared string
+	// Delivering holds a note of each ticket that is being delivered to Workspace: see RemoveStrays.
+	Delivering string
 	// Image replaces the language's container image.
 	Image string
 	// Credentials are the variables that the user passes on to installs.
@@ -137,6 +139,9 @@ func (j *Job) Step(ctx context.Context, r store.Record) (_ store.Record, message
 		j.ticket.Status, message = j.outcome()
 	}
 	r.Ticket, r.Settled = j.ticket, next == stepDeliver || next == ""
+	if j.Version != Version { // a state that could not be read stays as it is
+		return r, message, nil
+	}
 	r.State, err = json.Marshal(j.State)
 	return r, message, err
 }
@@ -181,7 +186,7 @@ func (j *Job) attempt(ctx context.Context, r store.Record) (next string, err err
 		return "", errors.Join(context.Cause(work), j.Close()) // git may have been stopped halfway
 	}
 	if j.repo != nil {
-		err = errors.Join(err, j.save(ctx))
+		err = errors.Join(err, j.repo.Save(ctx, &j.History, j.Store.Put))
 	}
 	return next, err
 }

@@ -38,6 +38,8 @@ type State struct {
 	// Pending is the correction that is the next step.
 	Pending *ticket.Correction `json:"pending"`
 	Review  *ticket.Review     `json:"review"`
+	// Delivery is the export that the ticket's output path names.
+	Delivery string `json:"delivery"`
 }
 
 // Start returns the state of a new ticket, in stored form.
@@ -79,12 +81,7 @@ func (j *Job) restore(ctx context.Context) (err error) {
 			return fmt.Errorf("cannot make the ticket's repository (%w): the worker needs git, and a WORKSPACE_DIR that it can write to", err)
 		}
 	}
-	return j.repo.Restore(ctx, j.History, func(key string) ([]byte, error) { return j.Store.Blob(ctx, key) })
-}
-
-// save stores the commits that a step made.
-func (j *Job) save(ctx context.Context) error {
-	return j.repo.Save(ctx, &j.History, func(pack []byte) (string, error) { return j.Store.Put(ctx, pack) })
+	return j.repo.Restore(ctx, j.History, j.Store.Blob)
 }
 
 // commit commits what was written, and stores the files so that they can be served without a clone. It returns the tree's id.
