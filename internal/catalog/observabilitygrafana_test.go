@@ -105,6 +105,8 @@ func TestGrafanaVariablesThatChooseTheJob(t *testing.T) {
 		`"type": "constant", "query": "db"`: "api cache", `"type": "custom", "query": "api,db"`: "cache", `"type": "textbox"`: "",
 		`"type": "query", "query": "label_values(cache_hits_total{a=\"$a\"}, job)"`: "api db", `"type": "query", "query": "label_values(gone, job)"`: "api cache db",
 		`"type": "query", "query": {"query": "label_values(up,job)"}, "regex": "/^d/"`: "api cache", `"type": "query", "query": "label_values(job)"`: "",
+		`"type": "query", "query": "label_values(job)", "regex": "/^D/gi"`: "api cache", `"type": "query", "query": "label_values(job)", "regex": "db|a"`: "api cache",
+		`"type": "query", "query": "label_values(job)", "regex": "/$prefix.*/"`: "",
 	} {
 		result := grafanaCoverageOf(t, `{}`, `{"templating": {"list": [{"name": "job", `+variable+`}]}, "panels": [{"targets": [{"expr": "up{job=~\"$job\"}"}]}]}`)
 		if got := strings.Join(result.list("rows", "job"), " "); got != unshown {

@@ -65,9 +65,27 @@ func (j *judge) jobsOf(ctx context.Context, v variable, variables map[string]var
 	} else if strings.Join(strings.Fields(v.query), "") != "label_values(job)" {
 		return nil, nil
 	}
-	filter, _ := regexp.Compile(strings.TrimSuffix(strings.TrimPrefix(v.regex, "/"), "/"))
-	if filter != nil && filter.NumSubexp() > 0 { // it offers parts of names
+	filter := v.filter()
+	if filter == nil {
 		return nil, nil
 	}
-	return slices.DeleteFunc(append([]string{}, jobs...), func(job string) bool { return filter != nil && !filter.MatchString(job) }), nil
+	return slices.DeleteFunc(append([]string{}, jobs...), func(job string) bool { return !filter.MatchString(job) }), nil
+}
+
+// filter reads a variable's regex as Grafana does: /PATTERN/FLAGS, or else a pattern for the whole value.
+// It returns nil for one that holds a variable, offers parts of names, or is not understood.
+func (v variable) filter() *regexp.Regexp {
+	pattern := v.regex
+	if end := strings.LastIndexByte(pattern, '/'); end > 0 && pattern[0] == '/' {
+		if pattern = v.regex[1:end]; strings.Contains(v.regex[end:], "i") {
+			pattern = "(?i)" + pattern
+		}
+	} else if pattern != "" {
+		pattern = "^" + pattern + "$"
+	}
+	filter, err := regexp.Compile(pattern)
+	if err != nil || filter.NumSubexp() > 0 || patterns().reference.MatchString(v.regex) {
+		return nil
+	}
+	return filter
 }
