@@ -184,3 +184,13 @@ func TestPreflightAgreesWithTheWorkflow(t *testing.T) {
 		}
 	}
 }
+
+func TestGitLabLogsInToTheRegistryThatWasNamed(t *testing.T) {
+	const hub = "https://index.docker.io/v1/"
+	for registry, login := range map[string]string{"docker.io": hub, "index.docker.io": hub, "acmedocker.io": "acmedocker.io"} {
+		text := scaffoldtest.Run(t, in(nil, GitLab), `{"registry": "`+registry+`/team"}`).Artifact
+		if !strings.Contains(text, `"`+login+`"`) {
+			t.Errorf("%s: no login to %s in:\n%s", registry, login, text)
+		}
+	}
+}

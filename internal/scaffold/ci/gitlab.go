@@ -83,8 +83,10 @@ func GitLab(o GitLabOptions, repo *project.Repo) (scaffold.Output, error) {
 	login := []string{"$CI_REGISTRY", "$CI_REGISTRY_USER", "$CI_REGISTRY_PASSWORD"}
 	folder := "$CI_REGISTRY_IMAGE"
 	if p.Registry != "" {
-		// Docker's clients keep Docker Hub's login under an older address.
-		login = []string{strings.Replace(p.Registry.Host(), "docker.io", "https://index.docker.io/v1/", 1), "${REGISTRY_USERNAME:?}", "${REGISTRY_TOKEN:?}"}
+		login = []string{p.Registry.Host(), "${REGISTRY_USERNAME:?}", "${REGISTRY_TOKEN:?}"}
+		if login[0] == "docker.io" || login[0] == "index.docker.io" { // Docker's clients keep Docker Hub's login under an older address
+			login[0] = "https://index.docker.io/v1/"
+		}
 		folder = p.Registry.Folder("$REGISTRY_USERNAME")
 	}
 	out := scaffold.Single(GitLabFile, templates.Render("gitlab", map[string]any{

@@ -73,3 +73,18 @@ func TestRefusals(t *testing.T) {
 	scaffoldtest.Refuses(t, in(nil), `{"language": "go", "port": 65536}`, "1 to 65535")
 	scaffoldtest.Refuses(t, in(map[string]string{"api/go.mod": "module a"}), `{}`, `set argument "path" to one of api`)
 }
+
+func TestJavaBefore8IsBuiltWith8(t *testing.T) {
+	for name, text := range map[string]string{"pom.xml": "<maven.compiler.target>1.7</maven.compiler.target>", "build.gradle": "sourceCompatibility = 1.7"} {
+		if got := scaffoldtest.Run(t, in(map[string]string{name: text}), `{}`).Files[0].Text; !strings.Contains(got, "eclipse-temurin:8-jre") {
+			t.Errorf("%s gave:\n%s", name, got)
+		}
+	}
+}
+
+func TestAProcfileOfOddSpacesNamesNoCommand(t *testing.T) {
+	out := scaffoldtest.Run(t, in(map[string]string{"main.py": "", "Procfile": "web: \u00a0\n"}), `{}`)
+	if !strings.Contains(out.Files[0].Text, `CMD ["python", "main.py"]`) {
+		t.Error(out.Files[0].Text)
+	}
+}

@@ -109,7 +109,7 @@ func (p Part) Mentions(text string) bool { return strings.Contains(p.manifest, t
 
 // procfile returns the command of a Procfile's web process.
 func (p Part) procfile() []string {
-	if web := capture(`(?m)^web:[ \t]*(\S.*)$`, p.Text("Procfile")); web != "" {
+	if web := strings.TrimSpace(capture(`(?m)^web:(.*)$`, p.Text("Procfile"))); web != "" {
 		return ShellCommand(web)
 	}
 	return nil

@@ -89,7 +89,9 @@ func (t Toolchain) Gradle() string {
 
 func (t *Toolchain) java() {
 	t.Title = "Java"
-	t.Version, _, _ = strings.Cut(t.Version, ".")
+	if t.Version, _, _ = strings.Cut(t.Version, "."); len(t.Version) == 1 && t.Version < "8" { // the oldest that has images, and it compiles for those before
+		t.Version = "8"
+	}
 	if t.Manager == project.Gradle {
 		t.Image, t.CacheKeys = "gradle:jdk"+t.Version, []string{"build.gradle*", "gradle/libs.versions.toml"}
 		if t.Has("gradlew") {

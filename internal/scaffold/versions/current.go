@@ -79,8 +79,8 @@ func (t Tool) Parse(text string) (string, error) {
 	for range 2 {
 		version = strings.TrimSuffix(strings.TrimSuffix(version, ".x"), ".*")
 	}
-	if t == Java && (version == "1.8" || strings.HasPrefix(version, "1.8.")) {
-		return "8", nil
+	if old, ok := strings.CutPrefix(version, "1."); ok && t == Java { // up to 8, Java called itself 1.N
+		version, _, _ = strings.Cut(old, ".")
 	}
 	if numbers(version) == nil || len(version) > 20 {
 		return "", fmt.Errorf("%.40q is not a version of %s: want numbers and dots, such as %s, or latest or lts", text, t, t.Default())
