@@ -128,6 +128,9 @@ func (n *Node) All(path ...string) iter.Seq[*Node] {
 
 func (n *Node) all(path []string, yield func(*Node) bool) bool {
 	for _, item := range n.Items() {
+		if len(path) > 0 && item.Kind == Map && !item.Open && item.Member(path[0]) == nil {
+			continue // Get would allocate a node to say so
+		}
 		if len(path) == 0 && !yield(item) || len(path) > 0 && !item.Get(path[0]).all(path[1:], yield) {
 			return false
 		}

@@ -51,6 +51,9 @@ func (w *Workspace) Reuse(c *Cache, root string) *Workspace {
 	return w
 }
 
+// Reuses reports whether what is derived from a file may serve later audits.
+func (w *Workspace) Reuses() bool { return w.cache != nil }
+
 // readCached is read, but returns the same File for as long as its text stays the same.
 func (w *Workspace) readCached(path string) (*tree.File, error) {
 	entry, start := w.cache.get(cacheKey{w.root, path}), time.Now()

@@ -2,6 +2,7 @@ package render
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -131,7 +132,8 @@ func (p *Project) digest(roots []*tree.Node) (sum [sha256.Size]byte, audited boo
 				last, audited = n.File, audited || p.run.IsTarget(n.File.Path)
 				text = append(text, n.File.Path...)
 			}
-			text = fmt.Appendf(text, "%d\x00%s\x00%s\x00", n.Span.Start, n.Name(), n.Text)
+			text = binary.AppendUvarint(text, uint64(n.Span.Start))
+			text = append(append(append(append(text, n.Name()...), 0), n.Text...), 0)
 		})
 	}
 	return sha256.Sum256(text), audited

@@ -3,7 +3,6 @@
 package helm
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,8 +49,21 @@ type Chart struct {
 	packedAt *tree.Place
 }
 
-// entries maps each path in a chart to a function that reads it.
-type entries map[string]func() ([]byte, error)
+// entries holds the files of a chart by their paths in it.
+type entries map[string]entry
+
+// entry reads one file of a chart, as it is saved or as text.
+type entry struct {
+	bytes func() ([]byte, error)
+	text  func() (*tree.File, error)
+}
+
+func entryOf(name string, read func() ([]byte, error)) entry {
+	return entry{read, func() (*tree.File, error) {
+		data, err := read()
+		return tree.NewFile(name, data), err
+	}}
+}
 
 type loader struct {
 	run                  *rule.Run
@@ -104,13 +116,16 @@ func (l *loader) folder(dir string) (*Chart, error) {
 			return err
 		}
 		relative := strings.TrimPrefix(name, dir+"/")
-		info, err := fs.Stat(l.run.FS, name)
+		info, err := d.Info()
+		if d.Type()&fs.ModeSymlink != 0 {
+			info, err = fs.Stat(l.run.FS, name)
+		}
 		switch {
 		case err != nil:
 			l.run.Unchecked(name, "it cannot be read: links must be relative and lead to a file in the project")
 		case rules.Ignore(relative, info) || slices.Contains(workspace.SkippedFolders(), d.Name()):
 		case !info.IsDir():
-			files[relative] = func() ([]byte, error) { return l.read(name, info) }
+			files[relative] = l.entry(name, info)
 			return nil
 		case path.Dir(relative) == "charts":
 			folders = append(folders, name)
@@ -135,14 +150,27 @@ func (l *loader) folder(dir string) (*Chart, error) {
 	return l.chart(dir, files, folders, nil)
 }
 
-func (l *loader) read(name string, info fs.FileInfo) ([]byte, error) {
-	if l.bytes += int(info.Size()); l.bytes > MaxChartSize {
-		return nil, errChartSize
+// entry gives the project's own copy of a text if it has one, since that may be parsed already.
+func (l *loader) entry(name string, info fs.FileInfo) entry {
+	e := entryOf(name, func() ([]byte, error) {
+		if err := l.take(info.Size()); err != nil || !info.Mode().IsRegular() { // opening a pipe would block
+			return nil, err
+		}
+		return fs.ReadFile(l.run.FS, name)
+	})
+	return entry{e.bytes, func() (*tree.File, error) {
+		if own, err := l.run.Read(name); err == nil {
+			return own, l.take(info.Size())
+		}
+		return e.text() // Helm takes a file that is larger, or is no text
+	}}
+}
+
+func (l *loader) take(size int64) error {
+	if l.bytes += int(size); l.bytes > MaxChartSize {
+		return errChartSize
 	}
-	if !info.Mode().IsRegular() { // opening a pipe would block
-		return nil, nil
-	}
-	return fs.ReadFile(l.run.FS, name)
+	return nil
 }
 
 func (l *loader) chart(dir string, files entries, folders []string, packedAt *tree.Place) (*Chart, error) {
@@ -164,17 +192,17 @@ func (l *loader) chart(dir string, files entries, folders []string, packedAt *tr
 		case top == "charts" && path.Ext(name) == ".tgz":
 			archives = append(archives, name)
 		case top == "templates" || slices.Contains([]string{"Chart.yaml", "requirements.yaml", "values.yaml"}, name):
-			data, err := files[name]()
+			f, err := files[name].text()
 			if err != nil {
 				return nil, err
 			}
-			l.needsFiles = l.needsFiles || bytes.Contains(data, []byte("Files"))
-			if err := c.add(name, l.shared(tree.NewFile(path.Join(dir, name), data))); err != nil {
+			l.needsFiles = l.needsFiles || strings.Contains(f.Text, "Files")
+			if err := c.add(name, f); err != nil {
 				return nil, err
 			}
 		case name != "Chart.lock" && name != "requirements.lock":
 			l.lateFiles = append(l.lateFiles, func() (err error) {
-				c.files[name], err = files[name]()
+				c.files[name], err = files[name].bytes()
 				return err
 			})
 		}
@@ -183,16 +211,6 @@ func (l *loader) chart(dir string, files entries, folders []string, packedAt *tr
 		return nil, errNoChart
 	}
 	return c, l.subcharts(c, files, nested, archives, folders)
-}
-
-// shared returns the project's own copy of a file if it has one, since that may be parsed already.
-func (l *loader) shared(f *tree.File) *tree.File {
-	if l.run.Has(f.Path) {
-		if own, err := l.run.Read(f.Path); err == nil && own.Text == f.Text {
-			return own
-		}
-	}
-	return f
 }
 
 var errNoChart = errors.New("the chart has no Chart.yaml: add one")

@@ -29,6 +29,10 @@ type source struct {
 type piece struct {
 	tree.Span
 	literal bool
+	// leads marks a text that a printing action follows, whose mark it prints too.
+	leads bool
+	// steps is the cost of the list that a text starts.
+	steps int
 }
 
 var templateFault = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^template: t:(\d+): `) })
@@ -73,7 +77,8 @@ func (s *source) broken(at tree.Place, message string) {
 }
 
 // instrument rewrites a template to the same effect, with calls to the tracer's
-// functions. The path is "" for text that is given to tpl.
+// functions. The path is "" for text that is given to tpl. Helm parses the
+// result at every render, and each added word costs as much as one of the author's.
 func instrument(text, path string) (string, []piece, error) {
 	trees := map[string]*parse.Tree{}
 	top := parse.New("t")
@@ -113,40 +118,57 @@ func (w *rewriter) body(list *parse.ListNode, path string) {
 	w.printf("{{belayLeave}}")
 }
 
-func (w *rewriter) mark(start, end int, literal bool) {
+// markAction marks the action that holds a node.
+func (w *rewriter) markAction(n parse.Node, afterText bool) {
+	if !w.marking {
+		return
+	}
+	if afterText {
+		w.pieces[len(w.pieces)-1].leads = true
+	} else {
+		w.printf("{{belayMark %d}}", len(w.pieces))
+	}
+	at := int(n.Position())
+	w.pieces = append(w.pieces, piece{Span: tree.Span{Start: max(strings.LastIndex(w.text[:at], "{{"), 0), End: at + max(strings.Index(w.text[at:], "}}"), 0) + 2}})
+}
+
+// literal leaves it to the tracer to print the text of a piece.
+func (w *rewriter) literal(n *parse.TextNode, steps int) {
 	if w.marking {
 		w.printf("{{belayMark %d}}", len(w.pieces))
-		w.pieces = append(w.pieces, piece{tree.Span{Start: start, End: end}, literal})
+		w.pieces = append(w.pieces, piece{Span: tree.Span{Start: int(n.Pos), End: int(n.Pos) + len(n.Text)}, literal: true, steps: steps})
+	} else if w.out.Write(n.Text); strings.HasSuffix(string(n.Text), "{") {
+		w.printf(` {{- ""}}`)
 	}
 }
 
-// markAction marks the action that holds a node.
-func (w *rewriter) markAction(n parse.Node) {
-	at := int(n.Position())
-	w.mark(max(strings.LastIndex(w.text[:at], "{{"), 0), at+max(strings.Index(w.text[at:], "}}"), 0)+2, false)
-}
-
-// list first charges for its own text, which also makes every turn of a loop count.
+// list first charges for its nodes and its own text, which also makes every turn of a loop count.
 func (w *rewriter) list(list *parse.ListNode) {
-	size := 0
+	steps, size := 1+len(list.Nodes), 0
+	isText := func(i int) bool { return i >= 0 && i < len(list.Nodes) && list.Nodes[i].Type() == parse.NodeText }
 	for _, n := range list.Nodes {
-		if text, ok := n.(*parse.TextNode); ok {
+		if text, ok := n.(*parse.TextNode); ok && !w.marking {
 			size += len(text.Text)
 		}
 	}
-	w.printf("{{belayStep %d %d}}", len(list.Nodes), size)
-	for _, n := range list.Nodes {
+	if !w.marking || !isText(0) {
+		w.printf("{{belayStep %d %d}}", steps, size)
+		steps = 0
+	}
+	for i, n := range list.Nodes {
 		switch n := n.(type) {
 		case *parse.TextNode:
-			w.mark(int(n.Pos), int(n.Pos)+len(n.Text), true)
-			if w.out.Write(n.Text); strings.HasSuffix(string(n.Text), "{") {
-				w.printf(` {{- ""}}`)
-			}
+			w.literal(n, steps)
+			steps = 0
 		case *parse.ActionNode:
 			if len(n.Pipe.Decl) > 0 {
 				w.printf("{{%s}}", pipeline(n.Pipe, true))
+				break
+			}
+			w.markAction(n, isText(i-1))
+			if args := n.Pipe.Cmds[0].Args; len(n.Pipe.Cmds) == 1 && len(args) == 1 && fieldOf(args[0]) != "" {
+				w.printf("{{belayShow %s}}", fieldOf(args[0]))
 			} else {
-				w.markAction(n)
 				w.printf("{{%s | belayPrint}}", pipeline(n.Pipe, true))
 			}
 		case *parse.IfNode:
@@ -156,7 +178,7 @@ func (w *rewriter) list(list *parse.ListNode) {
 		case *parse.WithNode:
 			w.branch("with", &n.BranchNode)
 		case *parse.TemplateNode:
-			w.markAction(n)
+			w.markAction(n, isText(i-1))
 			w.printf("{{template %q %s}}", n.Name, pipeline(n.Pipe, false))
 		default:
 			w.out.WriteString(n.String())
@@ -212,33 +234,28 @@ func pipeline(pipe *parse.PipeNode, trace bool) string {
 	return strings.Join(words, " ")
 }
 
-func operand(arg parse.Node, traceField, trace bool) (word string, constant bool) {
-	field := func(owner string, path []string) string {
-		whole := owner + "." + strings.Join(path, ".")
-		if !traceField {
-			return whole
-		}
-		last := path[len(path)-1]
-		if owner = strings.TrimSuffix(whole, "."+last); owner == "" {
-			owner = "."
-		}
-		return fmt.Sprintf("(belayField %s %q %s)", owner, last, whole)
+// fieldOf returns the arguments that tell the tracer of a field: where it starts, its keys and its value. It is "" for any other node.
+func fieldOf(arg parse.Node) string {
+	if field, ok := arg.(*parse.FieldNode); ok {
+		return fmt.Sprintf(". %q %s", strings.Join(field.Ident, "."), field)
+	} else if variable, ok := arg.(*parse.VariableNode); ok && len(variable.Ident) > 1 {
+		return fmt.Sprintf("%s %q %s", variable.Ident[0], strings.Join(variable.Ident[1:], "."), variable)
 	}
+	return ""
+}
+
+func operand(arg parse.Node, traceField, trace bool) (word string, constant bool) {
 	switch arg := arg.(type) {
 	case *parse.PipeNode:
 		return "(" + pipeline(arg, trace) + ")", false
 	case *parse.ChainNode:
 		inner, _ := operand(arg.Node, false, trace)
 		return inner + "." + strings.Join(arg.Field, "."), false
-	case *parse.FieldNode:
-		return field("", arg.Ident), false
-	case *parse.VariableNode:
-		if len(arg.Ident) > 1 {
-			return field(arg.Ident[0], arg.Ident[1:]), false
+	case *parse.FieldNode, *parse.VariableNode, *parse.DotNode:
+		if traceField && fieldOf(arg) != "" {
+			return "(belayField " + fieldOf(arg) + ")", false
 		}
 		return arg.String(), false
-	case *parse.DotNode:
-		return ".", false
 	}
 	return arg.String(), true
 }

@@ -11,6 +11,9 @@ import (
 	"belay/internal/tree"
 )
 
+// maxGrowth is how many times its template's size an output may be and still be remembered. A cache counts only the template.
+const maxGrowth = 4
+
 // output is what one template printed, with the way back from each offset.
 type output struct {
 	file  *tree.File
@@ -79,8 +82,7 @@ func (o *output) objects() manifest.Set {
 		return manifest.Set{}
 	}
 	source := o.parts[0].source
-	o.file.Path = source.file.Path
-	stream := tree.ParseYAML(o.file)
+	stream := source.parse(o.file.Text)
 	if stream.Refused != nil {
 		source.chart.unchecked(source.file.Line(1), stream.Refused.Error())
 	}
@@ -94,11 +96,11 @@ func (o *output) objects() manifest.Set {
 			source.broken(o.place(err.Span), "in the rendered template, "+err.Message)
 		}
 	}
+	docs := make([]*tree.Node, len(stream.Docs))
 	for i, doc := range stream.Docs {
-		stream.Docs[i] = manifest.YAML11(doc)
-		o.locate(stream.Docs[i], nil, nil)
+		docs[i] = o.locate(manifest.YAML11(doc), nil, nil)
 	}
-	objects := manifest.Objects(stream.Docs)
+	objects := manifest.Objects(docs)
 	for i, object := range objects {
 		// A test runs only on request, so it is held to what it says, not to what it leaves out.
 		if strings.Contains(object.Get("metadata", "annotations", "helm.sh/hook").Text, "test") {
@@ -108,8 +110,19 @@ func (o *output) objects() manifest.Set {
 	return manifest.Set{Objects: objects, Partial: stream.Refused != nil || len(stream.Errors) > 0}
 }
 
-// locate moves a rendered tree to the text that a person would edit. given is the node of the values that the parent came from, if any.
-func (o *output) locate(n *tree.Node, path []string, given *tree.Node) {
+// parse remembers a template's last output, since an edit of a chart leaves most outputs the same.
+func (s *source) parse(text string) *tree.Stream {
+	parse := func() *tree.Stream { return tree.ParseYAML(&tree.File{Path: s.file.Path, Text: text}) }
+	if !s.chart.run.Reuses() || len(text) > maxGrowth*len(s.file.Text) {
+		return parse()
+	}
+	return tree.DeriveFrom(s.file, "output", text, parse)
+}
+
+// locate returns a rendered tree, moved to the text that a person would edit. given is the node of the values that the parent came from, if any.
+func (o *output) locate(rendered *tree.Node, path []string, given *tree.Node) *tree.Node {
+	n := new(*rendered)
+	n.Kids = slices.Clone(n.Kids)
 	parts := o.between(n.Span)
 	if given != nil {
 		given = descend(given, path[len(path)-1:])
@@ -122,13 +135,14 @@ func (o *output) locate(n *tree.Node, path []string, given *tree.Node) {
 		if kid.Key == nil {
 			step = strconv.Itoa(i)
 		}
-		o.locate(kid, append(path, step), given)
+		n.Kids[i] = o.locate(kid, append(path, step), given)
 	}
 	// Only a scalar that is spelled out may be edited: a map may gain members under conditions that do not hold now.
 	n.Exact = n.Exact && n.Scalar() && len(parts) == 1 && parts[0].literal && parts[0].source.chart.packedAt == nil
 	n.Place, n.Origin = o.place(n.Span), nil
 	if n.Key != nil {
 		literalKey := o.between(n.Key.Span)[0].literal
+		n.Key = new(*n.Key)
 		n.Key.Place, n.Key.Exact, n.Key.Origin = o.place(n.Key.Span), false, nil
 		if given != nil && given.Key != nil && !literalKey && given.Name() == n.Name() {
 			n.Key.Place = given.Key.Place
@@ -137,6 +151,7 @@ func (o *output) locate(n *tree.Node, path []string, given *tree.Node) {
 	if given != nil {
 		n.Place, n.Exact = given.Place, false
 	}
+	return n
 }
 
 // given returns the node of a values file that a rendered node came from, or nil.

@@ -45,7 +45,7 @@ func (c *Chart) Render(release Release) manifest.Set {
 	failed := map[*source]bool{}
 	for len(failed) <= maxFailures {
 		t.sources, t.paths, t.notes = map[string]*source{}, map[uintptr]*valuePath{}, map[*mark]string{}
-		t.marks, t.current, t.depth = []*mark{{}}, nil, 0
+		t.marks, t.current, t.running = []*mark{{}}, nil, nil
 		set := manifest.Set{Partial: len(failed) > 0}
 		outputs, err := c.execute(t, release, failed, &set)
 		if err == nil {

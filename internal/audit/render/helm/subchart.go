@@ -41,7 +41,7 @@ func (l *loader) subcharts(c *Chart, files entries, nested map[string]entries, a
 	}
 	for _, name := range archives {
 		if failure == nil {
-			add(l.packed(c, name, files[name]))
+			add(l.packed(c, name, files[name].bytes))
 		}
 	}
 	return failure
@@ -55,8 +55,8 @@ func (l *loader) packed(parent *Chart, name string, read func() ([]byte, error))
 	// Helm's own limit is higher, and is reached only after that much memory is taken.
 	if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
 		size, _ := io.CopyN(io.Discard, unzipped, MaxChartSize+1) // a fault shows again below
-		if l.bytes += int(size); l.bytes > MaxChartSize {
-			return nil, errChartSize
+		if err := l.take(size); err != nil {
+			return nil, err
 		}
 	}
 	unpacked, err := archive.LoadArchiveFiles(bytes.NewReader(data))
@@ -65,7 +65,7 @@ func (l *loader) packed(parent *Chart, name string, read func() ([]byte, error))
 	}
 	files := entries{}
 	for _, f := range unpacked {
-		files[f.Name] = func() ([]byte, error) { return f.Data, nil } //nolint:unparam // entries on disk can fail
+		files[f.Name] = entryOf(path.Join(parent.dir, name, f.Name), func() ([]byte, error) { return f.Data, nil })
 	}
 	at := parent.metadata.FirstLine()
 	for dependency := range parent.metadata.All("dependencies", "name") {

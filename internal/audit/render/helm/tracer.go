@@ -60,8 +60,10 @@ type tracer struct {
 	// notes holds what was passed over, by the mark at which it happened.
 	notes map[*mark]string
 
-	current                       *source
-	depth, steps, output, handled int
+	// current is the template that Helm is rendering. running holds it and all that it has included, where nil is a define.
+	current                *source
+	running                []*source
+	steps, output, handled int
 	// refusal is the limit that was crossed.
 	refusal error
 }
@@ -69,12 +71,15 @@ type tracer struct {
 func (t *tracer) functions() template.FuncMap {
 	functions := t.boundedFunctions()
 	functions["belayEnter"] = t.enter
-	functions["belayLeave"] = func() string { t.depth--; return "" }
-	functions["belayStep"] = func(steps, size int) (string, error) { return "", t.charge(1+steps, size) }
+	functions["belayLeave"] = func() string { t.running = t.running[:max(len(t.running)-1, 0)]; return "" }
+	functions["belayStep"] = func(steps, size int) (string, error) { return "", t.charge(steps, size) }
 	functions["belayMark"] = t.mark
 	functions["belayField"] = t.field
 	functions["belayWeigh"] = func(v reflect.Value) (reflect.Value, error) { return v, t.weigh(v, &t.handled) }
 	functions["belayPrint"] = func(v reflect.Value) (reflect.Value, error) { return v, t.weigh(v, &t.output) }
+	functions["belayShow"] = func(from reflect.Value, keys string, v reflect.Value) (reflect.Value, error) {
+		return t.field(from, keys, v), t.weigh(v, &t.output)
+	}
 	functions["belayTemplate"] = t.template
 	return functions
 }
@@ -98,21 +103,41 @@ func (t *tracer) charge(steps, output int) error {
 }
 
 func (t *tracer) enter(path string) (string, error) {
-	if t.depth++; t.depth == 1 {
+	if t.running = append(t.running, t.sources[path]); len(t.running) == 1 {
 		t.current = t.sources[path]
 		t.marks = append(t.marks, &mark{source: t.current})
-	} else if t.depth > MaxNesting {
+	} else if len(t.running) > MaxNesting {
 		return "", t.refuse(errNesting)
 	}
 	return "", nil
 }
 
-// mark prints nothing inside an include, whose text a template may still hash, cut or parse.
-func (t *tracer) mark(i int) string {
-	if t.depth != 1 || t.current == nil || i >= len(t.current.pieces) {
+// mark starts a piece, and prints it if it is text.
+func (t *tracer) mark(i int) (string, error) {
+	var s *source
+	if len(t.running) > 0 {
+		s = t.running[len(t.running)-1]
+	}
+	if s == nil || i < 0 || i >= len(s.pieces) {
+		return "", nil
+	}
+	p := s.pieces[i]
+	if !p.literal {
+		return t.start(s, i), nil
+	}
+	err := t.charge(p.steps, p.End-p.Start)
+	if p.leads {
+		return t.start(s, i) + s.file.Text[p.Start:p.End] + t.start(s, i+1), err
+	}
+	return t.start(s, i) + s.file.Text[p.Start:p.End], err
+}
+
+// start gives nothing inside an include, whose text a template may still hash, cut or parse.
+func (t *tracer) start(s *source, i int) string {
+	if len(t.running) != 1 {
 		return ""
 	}
-	t.marks = append(t.marks, &mark{piece: t.current.pieces[i], source: t.current})
+	t.marks = append(t.marks, &mark{piece: s.pieces[i], source: s})
 	return markDelimiter + strconv.Itoa(len(t.marks)-1) + markDelimiter
 }
 
@@ -140,9 +165,16 @@ func (t *tracer) template(text string) (string, error) {
 	return rewritten, t.charge(20, len(text))
 }
 
-func (t *tracer) field(owner reflect.Value, key string, value reflect.Value) reflect.Value {
-	if parent := t.paths[address(unwrap(owner))]; parent != nil {
-		t.note(&valuePath{parent, key}, unwrap(value))
+// field notes a value that was reached by keys, joined with dots, if its map is one of the chart's values.
+func (t *tracer) field(from reflect.Value, keys string, value reflect.Value) reflect.Value {
+	owner, _ := unwrap(from).(map[string]any)
+	for strings.Contains(keys, ".") {
+		var key string
+		key, keys, _ = strings.Cut(keys, ".")
+		owner, _ = unwrap(reflect.ValueOf(owner[key])).(map[string]any)
+	}
+	if parent := t.paths[address(owner)]; parent != nil {
+		t.note(&valuePath{parent, keys}, unwrap(value))
 	}
 	return value
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -117,6 +118,10 @@ func Move(n *tree.Node, to func(tree.Span) tree.Place) {
 // Embedded parses the YAML that a string holds, such as an inline patch. In a
 // literal block each value keeps its own place; otherwise all sit on the string.
 func Embedded(s *tree.Node) *tree.Stream {
+	return tree.DeriveFrom(s.File, fmt.Sprint("embedded", s.Span, s.At().Span, s.Origin == nil), s.Text, func() *tree.Stream { return embedded(s) })
+}
+
+func embedded(s *tree.Node) *tree.Stream {
 	inner := &tree.File{Path: s.File.Path, Text: s.Text}
 	literal := s.Origin == nil && strings.HasPrefix(s.Source(), "|")
 	offset := func(at int) int {

@@ -79,10 +79,10 @@ func Settle(root *tree.Node) *tree.Node {
 
 // Pending reports whether a text holds something that a later step replaces.
 func Pending(text string) bool {
-	for _, ends := range [][2]string{{"ENC[", "]"}, {"<", ">"}, {"__", "__"}, {"%", "%"}, {"@", "@"}, {"((", "))"}} {
-		if len(text) > 2 && strings.HasPrefix(text, ends[0]) && strings.HasSuffix(text, ends[1]) {
-			return true
-		}
+	between := func(start, end string) bool { return strings.HasPrefix(text, start) && strings.HasSuffix(text, end) }
+	if len(text) > 2 && (between("ENC[", "]") || between("<", ">") || between("__", "__") || between("%", "%") || between("@", "@") || between("((", "))")) {
+		return true
 	}
-	return strings.Contains(text, "$") || strings.Contains(text, "{{") || strings.Contains(text, "#{") || strings.Contains(text, Placeholder)
+	return strings.IndexByte(text, '$') >= 0 || strings.Contains(text, Placeholder) ||
+		strings.IndexByte(text, '{') >= 0 && (strings.Contains(text, "{{") || strings.Contains(text, "#{"))
 }
