@@ -10,6 +10,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -162,7 +163,7 @@ func (w *workflow) locate(leaves []leaf, fault *actionlint.Error) (rule.Scope, t
 	case fault.Kind != "expression":
 		return about, n.FirstLine()
 	}
-	offset := fault.Column - column - choose(strings.ContainsAny(n.Source()[:1], `"'`), 1, 0)
+	offset := fault.Column - column - terse.Choose(strings.ContainsAny(n.Source()[:1], `"'`), 1, 0)
 	for _, e := range expressionsIn(n.Node) {
 		if e.from <= offset && offset <= e.to {
 			return about, e.At()

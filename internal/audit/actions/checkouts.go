@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -60,7 +61,7 @@ func (v *view) untrustedCheckouts() []checkout {
 // privilegedEvent returns the event, of this file or of a caller, under which a fork's code would get secrets.
 func (v *view) privilegedEvent() string {
 	own := func(w *workflow) string {
-		return cmp.Or(w.trigger("pull_request_target", "issue_comment"), choose(v.followsForks(w), "workflow_run", ""))
+		return cmp.Or(w.trigger("pull_request_target", "issue_comment"), terse.Choose(v.followsForks(w), "workflow_run", ""))
 	}
 	event := own(v.workflow)
 	if event == "" && (v.isAction || v.triggers["workflow_call"] != nil) {
@@ -108,7 +109,7 @@ func (v *view) fetchesHead(step *block) (*tree.Node, rule.Located) {
 		}
 	}
 	run := step.Get("run")
-	if !containsAny(run.Text, "git ", "gh pr") {
+	if !terse.ContainsAny(run.Text, "git ", "gh pr") {
 		return nil, nil
 	}
 	fetched := pullRef().MatchString(run.Text)
@@ -130,5 +131,5 @@ func (v *view) fetchesHead(step *block) (*tree.Node, rule.Located) {
 
 // mayRunCheckout reports whether a step may execute files of the workspace.
 func (b *block) mayRunCheckout() bool {
-	return !hasAnyPrefix(b.uses.name, "actions/checkout", "actions/upload-artifact", "actions/download-artifact", "actions/labeler", "actions/cache")
+	return !terse.HasAnyPrefix(b.uses.name, "actions/checkout", "actions/upload-artifact", "actions/download-artifact", "actions/labeler", "actions/cache")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -28,9 +29,9 @@ func checkCommands(p *rule.Pass, v *view) {
 			continue
 		}
 		for _, m := range retiredCommand().FindAllStringSubmatchIndex(run.Text, -1) {
-			name := choose(m[4] >= 0, run.Text[max(m[4], 0):max(m[5], 0)], "add-path")
+			name := terse.Choose(m[4] >= 0, run.Text[max(m[4], 0):max(m[5], 0)], "add-path")
 			disabled := name == "set-env" || name == "add-path"
-			f := p.Report(step.about(run), run.Within(m[2], m[3]), "the workflow command %s is %s", name, choose(disabled, "disabled", "deprecated")).
+			f := p.Report(step.about(run), run.Within(m[2], m[3]), "the workflow command %s is %s", name, terse.Choose(disabled, "disabled", "deprecated")).
 				WithHelp("Append to the file $%s instead.", files[name])
 			if !disabled || v.definition(step, "ACTIONS_ALLOW_UNSECURE_COMMANDS") != nil {
 				f.WithSeverity(rule.Low)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -36,7 +37,7 @@ func (t *tracer) moveToEnv(to sink, e expression, at tree.Place, how slot, plain
 	edits := []tree.Edit{{Place: at, Text: escape.Replace(fmt.Sprintf(how.format, name))}}
 	if !declared {
 		value := e.text()
-		if containsAny(value, ": ", " #", "\n", "\t") || strings.HasPrefix(to.step.Source(), "{") || strings.HasPrefix(to.step.Get("env").Source(), "{") {
+		if terse.ContainsAny(value, ": ", " #", "\n", "\t") || strings.HasPrefix(to.step.Source(), "{") || strings.HasPrefix(to.step.Get("env").Source(), "{") {
 			value = strconv.Quote(value)
 		}
 		declaration := tree.SetYAML(to.step.Node, value, "env", name)
@@ -45,7 +46,7 @@ func (t *tracer) moveToEnv(to sink, e expression, at tree.Place, how slot, plain
 		}
 		edits = append(edits, declaration...)
 	}
-	return choose(plainData && !how.splits, rule.SafeFix, rule.UnsafeFix)("Pass the value through env as "+name, edits)
+	return terse.Choose(plainData && !how.splits, rule.SafeFix, rule.UnsafeFix)("Pass the value through env as "+name, edits)
 }
 
 // variableFor names the variable for an expression, and says whether the step already has it.
@@ -111,11 +112,11 @@ func variableName(path string) string {
 			parts = append(parts, strings.ToUpper(part))
 		}
 	}
-	name := strings.Map(func(r rune) rune { return choose(notInName(r), '_', r) }, strings.Join(parts[max(len(parts)-2, 0):], "_"))
+	name := strings.Map(func(r rune) rune { return terse.Choose(notInName(r), '_', r) }, strings.Join(parts[max(len(parts)-2, 0):], "_"))
 	if name == "" {
 		return "EVENT_JSON"
 	}
-	if !strings.Contains(name, "_") || name[0] <= '9' || hasAnyPrefix(name, "GITHUB_", "RUNNER_", "INPUT_", "NODE_", "BASH_", "LD_", "GIT_") {
+	if !strings.Contains(name, "_") || name[0] <= '9' || terse.HasAnyPrefix(name, "GITHUB_", "RUNNER_", "INPUT_", "NODE_", "BASH_", "LD_", "GIT_") {
 		return "EVENT_" + name
 	}
 	return name

@@ -5,6 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"belay/internal/audit/terse"
 	"belay/internal/tree"
 )
 
@@ -42,7 +43,7 @@ func (t *tracer) flow(job *block) *flow {
 	t.flows[job] = f
 	for _, step := range job.steps {
 		f.steps[strings.ToLower(step.Get("id").Text)] = step
-		if run := step.Get("run"); containsAny(run.Text, "GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH") {
+		if run := step.Get("run"); terse.ContainsAny(run.Text, "GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH") {
 			if s := t.script(run); s.syntax != nil {
 				f.outputs[step] = map[string]taint{}
 				(&scriptFlow{tracer: t, script: s, into: f, step: step, locals: map[string]taint{}}).walk(s.syntax, "")
@@ -66,7 +67,7 @@ func (t *tracer) stepOutput(job *block, id, name string) (found taint) {
 
 // unlessInput drops a taint that stands for an action's inputs in general, and not for what one call passes.
 func (t taint) unlessInput() taint {
-	return choose(strings.HasPrefix(t.source, "inputs.") || strings.Contains(t.source, " in "), taint{}, t)
+	return terse.Choose(strings.HasPrefix(t.source, "inputs.") || strings.Contains(t.source, " in "), taint{}, t)
 }
 
 // scriptFlow follows values through one script. Whatever a program or a substitution changes counts as unknown.
@@ -100,7 +101,7 @@ func (s *scriptFlow) walk(root syntax.Node, file string) {
 		case *syntax.BinaryCmd:
 			if n.Op == syntax.Pipe {
 				tee, _ := n.Y.Cmd.(*syntax.CallExpr)
-				s.walk(n.X, choose(commandName(tee) == "tee", runnerFile(s.script.source(n.Y)), ""))
+				s.walk(n.X, terse.Choose(commandName(tee) == "tee", runnerFile(s.script.source(n.Y)), ""))
 				return false
 			}
 		case *syntax.Stmt:
@@ -180,7 +181,7 @@ func (s *scriptFlow) taints(word *syntax.Word) (variables, expressions taint) {
 		switch n := node.(type) {
 		case *syntax.CmdSubst:
 			text := s.script.source(n)
-			variables.fromFile = variables.fromFile || hasAnyPrefix(text, "$(cat ", "$(<") && !strings.Contains(text, "|")
+			variables.fromFile = variables.fromFile || terse.HasAnyPrefix(text, "$(cat ", "$(<") && !strings.Contains(text, "|")
 			return false
 		case *syntax.ArithmExp, *syntax.ProcSubst:
 			return false

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/rhysd/actionlint"
+
+	"belay/internal/audit/terse"
 )
 
 // guard is what must hold before a step or job runs.
@@ -22,14 +24,14 @@ func (t *tracer) guard(b *block) guard {
 	}
 	t.guards[b] = g
 	condition := strings.ToLower(b.Get("if").Text)
-	g.reviewed = !b.Get("environment").Missing() || containsAny(condition, "label", "association", "permission", "user.login", "actor", ".outputs.")
+	g.reviewed = !b.Get("environment").Missing() || terse.ContainsAny(condition, "label", "association", "permission", "user.login", "actor", ".outputs.")
 	if found := expressionsIn(b.Get("if")); len(found) == 1 {
 		g.noForks = excludesForks(found[0].root)
 	}
 	var before []*block
 	if b.job != nil {
 		before = append(before, b.job)
-	} else if !containsAny(condition, "always()", "cancelled()") {
+	} else if !terse.ContainsAny(condition, "always()", "cancelled()") {
 		for _, id := range b.Get("needs").Items() {
 			if needed := b.workflow.byID[strings.ToLower(id.Text)]; needed != nil {
 				before = append(before, needed)
@@ -64,7 +66,7 @@ func excludesForks(node actionlint.ExprNode) bool {
 func comparesToOwn(subject, other actionlint.ExprNode, equal bool) bool {
 	path := pathOf(subject)
 	if truth, ok := other.(*actionlint.BoolNode); ok {
-		return strings.HasSuffix(path, choose(truth.Value == equal, "pull_request.merged", ".fork"))
+		return strings.HasSuffix(path, terse.Choose(truth.Value == equal, "pull_request.merged", ".fork"))
 	}
 	text := ""
 	if literal, ok := other.(*actionlint.StringNode); ok {
@@ -76,5 +78,5 @@ func comparesToOwn(subject, other actionlint.ExprNode, equal bool) bool {
 	case "github.event.workflow_run.event":
 		return text != "" && equal != strings.HasPrefix(text, "pull_request")
 	}
-	return equal && containsAny(path, "head.repo.", "head_repository.") && !strings.HasSuffix(path, ".name")
+	return equal && terse.ContainsAny(path, "head.repo.", "head_repository.") && !strings.HasSuffix(path, ".name")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 	"belay/internal/workspace"
@@ -45,7 +46,7 @@ func hasKey(text, key string) bool {
 // looksLikeWorkflow recognises a workflow kept outside GitHub's folder, but not one for a forge with a dialect of its own.
 func looksLikeWorkflow(f *tree.File) bool {
 	return hasKey(f.Text, "jobs") && (hasKey(f.Text, "on") || hasKey(f.Text, `"on"`) || hasKey(f.Text, "'on'")) &&
-		containsAny(f.Text, "runs-on:", "uses:") && !containsAny("/"+f.Path, "/.gitea/", "/.forgejo/")
+		terse.ContainsAny(f.Text, "runs-on:", "uses:") && !terse.ContainsAny("/"+f.Path, "/.gitea/", "/.forgejo/")
 }
 
 // claim returns the workflow or action in a target, having reported whatever keeps it from being checked.
@@ -140,7 +141,7 @@ func (p *project) callers(w *workflow) []*block {
 			if notYAML(name) || !inWorkflowFolder(name) && !namedAsAction(name) {
 				continue
 			}
-			if f, err := p.run.Open(name); err != nil || !containsAny(f.Text, "./", "$/") {
+			if f, err := p.run.Open(name); err != nil || !terse.ContainsAny(f.Text, "./", "$/") {
 				continue
 			}
 			if caller := p.open(name); caller != nil {
@@ -166,12 +167,4 @@ func (p *project) siblings(w *workflow) []*workflow {
 		}
 	}
 	return found
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

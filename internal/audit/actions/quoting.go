@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"belay/internal/audit/terse"
 )
 
 // slot says how to read a variable in the place of an expression. The zero slot says that there is no safe way.
@@ -103,12 +105,12 @@ func evaluates(stmt *syntax.Stmt, fed bool) bool {
 func (s *script) posixSlot(e expression, stack []syntax.Node) slot {
 	up := func(n int) syntax.Node { return stack[max(len(stack)-1-n, 0)] }
 	_, inDouble := up(1).(*syntax.DblQuoted)
-	word, ok := up(choose(inDouble, 2, 1)).(*syntax.Word)
+	word, ok := up(terse.Choose(inDouble, 2, 1)).(*syntax.Word)
 	if !ok {
 		return slot{}
 	}
 	splits := true
-	switch owner := up(choose(inDouble, 3, 2)).(type) {
+	switch owner := up(terse.Choose(inDouble, 3, 2)).(type) {
 	case *syntax.CallExpr:
 		if owner.Args[0] == word {
 			return slot{}
@@ -184,11 +186,11 @@ func (s *script) scan(quotes string, escape byte, comment string, unsure func(re
 
 func (s *script) powerShellSlots() map[int]slot {
 	slots := map[int]slot{}
-	if containsAny(strings.ToLower(s.masked), "invoke-expression", "iex ", "| iex", "-command", " -c ", " /c ") {
+	if terse.ContainsAny(strings.ToLower(s.masked), "invoke-expression", "iex ", "| iex", "-command", " -c ", " /c ") {
 		return slots
 	}
 	unsure := func(rest string, quote byte) bool {
-		return quote == 0 && hasAnyPrefix(rest, `@"`, "@'", "<#") || quote == '"' && strings.HasPrefix(rest, "$(") || quote == '\'' && strings.HasPrefix(rest, "''")
+		return quote == 0 && terse.HasAnyPrefix(rest, `@"`, "@'", "<#") || quote == '"' && strings.HasPrefix(rest, "$(") || quote == '\'' && strings.HasPrefix(rest, "''")
 	}
 	s.scan(`"'`, '`', "#", unsure, func(e expression, opened int) {
 		switch {
@@ -204,11 +206,11 @@ func (s *script) powerShellSlots() map[int]slot {
 
 func (s *script) javaScriptSlots() map[int]slot {
 	slots := map[int]slot{}
-	runsText := containsAny(s.masked, "eval(", "Function(", "exec(", "execSync(", "getExecOutput(")
+	runsText := terse.ContainsAny(s.masked, "eval(", "Function(", "exec(", "execSync(", "getExecOutput(")
 	unsure := func(rest string, quote byte) bool { // a regular expression, or a template's substitution, may hold quotes
 		if quote == '`' && strings.HasPrefix(rest, "${") {
 			inner, _, _ := strings.Cut(rest[:min(len(rest), 200)], "}")
-			return len(inner) == 200 || containsAny(inner, "`", "xxxxxx")
+			return len(inner) == 200 || terse.ContainsAny(inner, "`", "xxxxxx")
 		}
 		line, _, _ := strings.Cut(rest[:min(len(rest), 200)], "\n")
 		return quote == 0 && rest[0] == '/' && (strings.HasPrefix(rest, "/*") || strings.ContainsAny(line, "'\"`"))
@@ -227,7 +229,7 @@ func (s *script) javaScriptSlots() map[int]slot {
 			slots[e.from] = slot{format: "process.env.%s", swallows: true}
 		case quote == "`":
 			slots[e.from] = slot{format: "${process.env.%s}"}
-		case !hasAnyPrefix(strings.TrimLeft(after, " \n"), ".", "["): // these bind tighter than +
+		case !terse.HasAnyPrefix(strings.TrimLeft(after, " \n"), ".", "["): // these bind tighter than +
 			slots[e.from] = slot{format: quote + " + process.env.%s + " + quote}
 		}
 	})

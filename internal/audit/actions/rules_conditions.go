@@ -5,6 +5,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -27,7 +28,7 @@ func conditionRules() []actionsRule {
 						continue
 					}
 					_, literal := args[0].(*actionlint.StringNode)
-					if path := pathOf(args[1]); literal && (isActor(path) || strings.HasPrefix(path, "github.") && containsAny(path, "ref", "login", "branch")) {
+					if path := pathOf(args[1]); literal && (isActor(path) || strings.HasPrefix(path, "github.") && terse.ContainsAny(path, "ref", "login", "branch")) {
 						p.Report(b.about(e.value), e, "contains also accepts a %s that is only a part of this text", path)
 					}
 				}
@@ -52,7 +53,7 @@ func checkUnsoundConditions(p *rule.Pass, v *view) {
 			p.Report(b.about(condition), condition.FirstLine(), "text outside ${{ }} makes this condition a string, which is always true")
 			continue
 		}
-		if head := condition.FirstLine(); condition.Exact && hasAnyPrefix(head.Source()+" ", "| ", "> ") {
+		if head := condition.FirstLine(); condition.Exact && terse.HasAnyPrefix(head.Source()+" ", "| ", "> ") {
 			p.Report(b.about(condition), head, "the line end after ${{ }} makes this condition a string, which is always true").
 				WithHelp("Strip the line end with |- or >-.").
 				WithFix(rule.UnsafeFix("Strip the line end", []tree.Edit{head.File.Insert(head.Span.Start+1, "-")}))
@@ -85,7 +86,7 @@ func checkBotConditions(p *rule.Pass, v *view) {
 				if bot, ok := sides[1].(*actionlint.StringNode); !ok || !isActor(path) || !strings.HasSuffix(bot.Value, "[bot]") {
 					continue
 				}
-				from := e.from + sides[0].Token().Offset + choose(strings.HasPrefix(e.text(), "${{"), len("${{"), 0)
+				from := e.from + sides[0].Token().Offset + terse.Choose(strings.HasPrefix(e.text(), "${{"), len("${{"), 0)
 				at := e.value.Within(from, from+len(path))
 				f := p.Report(b.about(e.value), at, "%s is whoever acted last, and a fork's owner can make that the bot", path)
 				if e.value.Exact && at.Source() == path && len(v.triggers) == 1 {

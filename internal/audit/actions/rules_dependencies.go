@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -21,7 +22,7 @@ func dependencyRules() []actionsRule {
 		Check: func(p *rule.Pass, v *view) {
 			for _, job := range v.jobs {
 				for _, container := range append([]*tree.Node{job.Get("container")}, members(job.Get("services"))...) {
-					if image := choose(container.Kind == tree.Map, container.Get("image"), container); followsLatest(image.Text) {
+					if image := terse.Choose(container.Kind == tree.Map, container.Get("image"), container); followsLatest(image.Text) {
 						p.Report(job.about(image), image, "image %s follows the tag latest", image.Text)
 					}
 				}
@@ -49,14 +50,14 @@ func checkPins(p *rule.Pass, v *view) {
 	for _, b := range slices.Concat(v.jobs, v.steps) {
 		uses, r := b.Get("uses"), b.uses
 		switch {
-		case strings.HasPrefix(uses.Text, "docker://") && !containsAny(uses.Text, "@sha256:", "${{"):
+		case strings.HasPrefix(uses.Text, "docker://") && !terse.ContainsAny(uses.Text, "@sha256:", "${{"):
 			p.Report(b.about(uses), uses, "%s has no digest, so its owner can change it", uses.Text).WithHelp("Add the image's digest: NAME:TAG@sha256:DIGEST.")
 		case r.ref == "" || r.isCommit():
 		case strings.HasPrefix(r.name, "slsa-framework/slsa-github-generator/"): // its provenance verifies only when it is called at a tag
 		default:
 			_, tagged := b.major()
 			f := p.Report(b.about(uses), uses, "%s is used at %s, which its owner can move", strings.TrimSuffix(strings.TrimSpace(uses.Text), "@"+r.ref), r.ref)
-			if tagged && hasAnyPrefix(r.name, "actions/", "github/") {
+			if tagged && terse.HasAnyPrefix(r.name, "actions/", "github/") {
 				f.WithSeverity(rule.Low)
 			}
 		}
@@ -65,7 +66,7 @@ func checkPins(p *rule.Pass, v *view) {
 
 func followsLatest(image string) bool {
 	_, tag, _ := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
-	return image != "" && !containsAny(image, "${{", "@") && (tag == "" || tag == "latest")
+	return image != "" && !terse.ContainsAny(image, "${{", "@") && (tag == "" || tag == "latest")
 }
 
 func successor(action string) string {
@@ -85,5 +86,5 @@ func successor(action string) string {
 	case "google-github-actions/release-please-action":
 		return "googleapis/release-please-action"
 	}
-	return choose(strings.HasPrefix(action, "actions-rs/"), "rustup and cargo in a script", "")
+	return terse.Choose(strings.HasPrefix(action, "actions-rs/"), "rustup and cargo in a script", "")
 }

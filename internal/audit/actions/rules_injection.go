@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -67,7 +68,7 @@ func checkInjection(p *rule.Pass, v *view) {
 			}
 			what := found.source
 			if paths := e.paths(); len(paths) > 0 && !slices.Contains(paths, strings.ToLower(found.source)) {
-				what += " (through " + choose(len(paths) == 1, paths[0], "this expression") + ")"
+				what += " (through " + terse.Choose(len(paths) == 1, paths[0], "this expression") + ")"
 			}
 			who, severity := "anyone who can open an issue or a pull request", rule.High
 			switch {
@@ -89,7 +90,7 @@ func checkInjection(p *rule.Pass, v *view) {
 
 // located returns where to report an expression: on its value if that came through an alias, so that the message names it.
 func located(e expression, at tree.Place) rule.Located {
-	return choose[rule.Located](e.value.Origin != nil, e.value, at)
+	return terse.Choose[rule.Located](e.value.Origin != nil, e.value, at)
 }
 
 func checkEnvInjection(p *rule.Pass, v *view) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -72,9 +73,9 @@ func (v *view) setsPermissions(job *block) bool {
 
 // onlyReads reports whether nothing in a job shows a use for the token beyond fetching the code.
 func (b *block) onlyReads() bool {
-	return len(b.steps) > 0 && !containsAny(strings.ToLower(b.Source()), "token", "git push") && !slices.ContainsFunc(b.steps, func(step *block) bool {
+	return len(b.steps) > 0 && !terse.ContainsAny(strings.ToLower(b.Source()), "token", "git push") && !slices.ContainsFunc(b.steps, func(step *block) bool {
 		return !step.Get("uses").Missing() &&
-			!hasAnyPrefix(step.uses.name, "actions/checkout", "actions/setup-", "actions/cache", "actions/upload-artifact", "actions/download-artifact")
+			!terse.HasAnyPrefix(step.uses.name, "actions/checkout", "actions/setup-", "actions/cache", "actions/upload-artifact", "actions/download-artifact")
 	})
 }
 

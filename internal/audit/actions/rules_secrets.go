@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -56,7 +57,7 @@ func secretRules() []actionsRule {
 					about := upload.about(at)
 					about.Places = append([]tree.Place{upload.Whole(), checkout.Whole()}, about.Places...)
 					p.Report(about, at, "this upload includes .git/config, where the checkout left its token").
-						WithFix(choose(job.pushes(), nil, forgetCredentials(checkout)))
+						WithFix(terse.Choose(job.pushes(), nil, forgetCredentials(checkout)))
 				}
 			}
 		},
@@ -92,7 +93,7 @@ func secretRules() []actionsRule {
 
 func (b *block) pushes() bool {
 	return slices.ContainsFunc(b.steps, func(step *block) bool {
-		return strings.Contains(step.Get("run").Text, "git push") || containsAny(step.uses.name, "commit", "github-push-action")
+		return strings.Contains(step.Get("run").Text, "git push") || terse.ContainsAny(step.uses.name, "commit", "github-push-action")
 	})
 }
 
@@ -124,7 +125,7 @@ func (b *block) leakedCheckout() (checkout, upload *block) {
 func (b *block) publishingToken() (registry string, token *tree.Node) {
 	run := b.Get("run").Text
 	switch {
-	case containsAny(run, "--registry", "--repository"):
+	case terse.ContainsAny(run, "--registry", "--repository"):
 	case b.uses.name == "pypa/gh-action-pypi-publish" && (b.input("repository-url").Missing() || strings.Contains(b.input("repository-url").Text, "pypi.org")):
 		return "PyPI", b.input("password")
 	case strings.Contains(run, "twine upload"):

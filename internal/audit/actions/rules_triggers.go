@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -74,7 +75,7 @@ func triggerRules() []actionsRule {
 
 func (b *block) publishes() bool {
 	return slices.Contains([]string{"pypa/gh-action-pypi-publish", "softprops/action-gh-release", "goreleaser/goreleaser-action", "rubygems/release-gem"}, b.uses.name) ||
-		containsAny(b.Get("run").Text, "npm publish", "cargo publish", "twine upload", "gh release create")
+		terse.ContainsAny(b.Get("run").Text, "npm publish", "cargo publish", "twine upload", "gh release create")
 }
 
 // cacheSwitch returns the value that makes a step restore a cache, or nil.

@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"belay/internal/audit/terse"
 	"belay/internal/tree"
 )
 
@@ -90,7 +91,7 @@ func (w *workflow) sinks() iter.Seq[sink] {
 				return
 			}
 			for name := range strings.FieldsSeq(codeInputs(step.uses.name)) {
-				dialect := choose(step.uses.name == "actions/github-script", javaScript, otherDialect)
+				dialect := terse.Choose(step.uses.name == "actions/github-script", javaScript, otherDialect)
 				if code := step.input(name); strings.Contains(code.Text, "${{") && !yield(sink{step, code, dialect}) {
 					return
 				}
@@ -119,7 +120,7 @@ func codeInputs(action string) string {
 	case "devcontainers/ci":
 		return "runCmd"
 	}
-	return choose(strings.HasPrefix(action, "vmactions/"), "run prepare", "")
+	return terse.Choose(strings.HasPrefix(action, "vmactions/"), "run prepare", "")
 }
 
 // shell returns the dialect of a step's script: the one that is named, else the runner's default if that is known.
@@ -138,14 +139,14 @@ func (b *block) shell() dialect {
 		return otherDialect
 	}
 	labels := strings.ToLower(b.job.runners())
-	windows, unix := strings.Contains(labels, "windows"), containsAny(labels, "ubuntu", "linux", "macos")
+	windows, unix := strings.Contains(labels, "windows"), terse.ContainsAny(labels, "ubuntu", "linux", "macos")
 	switch {
 	case !b.job.Get("container").Missing():
 		return posix
 	case strings.Contains(labels, "${{") || windows == unix:
 		return otherDialect
 	}
-	return choose(windows, powerShell, posix)
+	return terse.Choose(windows, powerShell, posix)
 }
 
 // runners returns the labels that a job may run on, with those of its matrix if it reads one.

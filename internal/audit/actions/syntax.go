@@ -9,6 +9,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -132,7 +133,7 @@ func checkAction(p *rule.Pass, v *view) {
 		for _, kid := range step.Kids {
 			if hint := rule.DidYouMean(kid.Name(), keys); !slices.Contains(keys, kid.Name()) {
 				p.Report(step.about(kid), kid.Key, "unexpected key %q in a step of a composite action%s", kid.Name(), hint).
-					WithSeverity(choose(hint == "", rule.Medium, rule.High))
+					WithSeverity(terse.Choose(hint == "", rule.Medium, rule.High))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"belay/internal/audit/terse"
 	"belay/internal/tree"
 )
 
@@ -182,7 +183,7 @@ func (t *tracer) input(w *workflow, name string) (found taint) {
 		if n := t.member(inputs, name); n != nil {
 			return []*tree.Node{n}
 		}
-		return members(choose(name == anyKey, inputs, &tree.Node{}))
+		return members(terse.Choose(name == anyKey, inputs, &tree.Node{}))
 	}
 	isText := func(n *tree.Node) bool { return n.Get("type").Missing() || n.Get("type").Is("string") }
 	for _, n := range pick(manual) {
@@ -204,7 +205,7 @@ func (t *tracer) passed(w *workflow, input *tree.Node) taint {
 		return found
 	}
 	callers := t.project.callers(w)
-	found = taint{by: choose(len(callers) == 0, caller, insider), source: "inputs." + input.Name()}
+	found = taint{by: terse.Choose(len(callers) == 0, caller, insider), source: "inputs." + input.Name()}
 	t.inputs[input] = found
 	found = found.or(t.value(w.top, input.Get("default")))
 	for _, c := range callers {
@@ -217,11 +218,4 @@ func (t *tracer) passed(w *workflow, input *tree.Node) taint {
 	}
 	t.inputs[input] = found
 	return found
-}
-
-func choose[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
 }

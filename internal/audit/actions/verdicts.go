@@ -8,6 +8,7 @@ import (
 
 	"github.com/rhysd/actionlint"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 )
 
@@ -32,7 +33,7 @@ func judge(fault *actionlint.Error, labelsDeclared bool) (verdict, bool) {
 	v := verdict{message: shorten(text), severity: rule.High}
 	name, choices := subjectAndChoices(text)
 	switch {
-	case containsAny(text, "potentially untrusted", "is always evaluated to true"), isNewerSyntax(text, name):
+	case terse.ContainsAny(text, "potentially untrusted", "is always evaluated to true"), isNewerSyntax(text, name):
 		return v, false
 	case strings.HasPrefix(text, "label ") && strings.Contains(text, " is unknown"):
 		return judgeLabel(strings.ToLower(name), choices, labelsDeclared)
@@ -46,13 +47,13 @@ func judge(fault *actionlint.Error, labelsDeclared bool) (verdict, bool) {
 		}
 		hint := suggest(name, choices)
 		optional := hint == "" && len(choices) > 0 && !strings.Contains(object, "outputs: ") // such as a matrix key that only other jobs set
-		v.message, v.severity = `property "`+name+`" is not defined here, so it is always empty`+hint, choose(optional, rule.Low, rule.Medium)
+		v.message, v.severity = `property "`+name+`" is not defined here, so it is always empty`+hint, terse.Choose(optional, rule.Low, rule.Medium)
 	case strings.Contains(text, "is too old to run"): // GitHub runs most of them on a newer runtime
 		v.message, v.severity, v.help = name+" is built for a Node.js runtime that GitHub has retired", rule.Low, "Use the action's current major version."
 	case strings.Contains(text, "is not defined in action"): // a major tag gains inputs, and GitHub only warns
 		hint := suggest(name, choices)
-		v.message, v.severity = v.message+hint, choose(hint == "", rule.Low, rule.Medium)
-	case hasAnyPrefix(text, "unexpected key", "unknown permission scope", "unknown Webhook event", "invalid activity type", "undefined function"):
+		v.message, v.severity = v.message+hint, terse.Choose(hint == "", rule.Low, rule.Medium)
+	case terse.HasAnyPrefix(text, "unexpected key", "unknown permission scope", "unknown Webhook event", "invalid activity type", "undefined function"):
 		if strings.HasPrefix(text, "unknown Webhook") {
 			for event := range actionlint.AllWebhookTypes {
 				choices = append(choices, event)
@@ -63,10 +64,10 @@ func judge(fault *actionlint.Error, labelsDeclared bool) (verdict, bool) {
 		if v.message += hint; hint == "" {
 			v.severity, v.help = rule.Medium, "Remove or correct it, unless it is newer than this version of Belay."
 		}
-	case containsAny(text, "missing input", "undefined configuration variable", "cannot be compared to", "should not be evaluated in template",
+	case terse.ContainsAny(text, "missing input", "undefined configuration variable", "cannot be compared to", "should not be evaluated in template",
 		"runs too frequently", "receiver of object", "must be type of"):
 		v.severity = rule.Medium
-	case containsAny(text, "constant expression", "is defined but not used", "deprecated input", "will never be used", "duplicate value",
+	case terse.ContainsAny(text, "constant expression", "is defined but not used", "deprecated input", "will never be used", "duplicate value",
 		"does not contain placeholder", "string should not be empty", "can not be set to"):
 		v.severity = rule.Low
 	}
@@ -103,7 +104,7 @@ func isNewerSyntax(text, name string) bool {
 func judgeLabel(label string, known []string, labelsDeclared bool) (verdict, bool) {
 	v := verdict{message: `no runner has the label "` + label + `"`, severity: rule.High}
 	letters := func(s string) string {
-		return strings.Map(func(r rune) rune { return choose(r >= '0' && r <= '9', -1, r) }, s)
+		return strings.Map(func(r rune) rune { return terse.Choose(r >= '0' && r <= '9', -1, r) }, s)
 	}
 	near := rule.Nearest(label, known)
 	switch gap := len(label) - len(near); {
@@ -111,7 +112,7 @@ func judgeLabel(label string, known []string, labelsDeclared bool) (verdict, boo
 		v.message, v.help = "GitHub has retired the runner "+label, "Use a current image."
 	case near != "" && letters(near) != letters(label) && -1 <= gap && gap <= 1 && strings.HasSuffix(near, "-latest") && !strings.ContainsAny(label, "0123456789"):
 		v.message += `; did you mean "` + near + `"?`
-	case labelsDeclared && !hasAnyPrefix(label, "ubuntu-", "windows-", "macos-"):
+	case labelsDeclared && !terse.HasAnyPrefix(label, "ubuntu-", "windows-", "macos-"):
 		v.message, v.severity = `label "`+label+`" is not in the repository's actionlint configuration`, rule.Medium
 		v.help = "Correct it, or add it to self-hosted-runner.labels."
 	default: // a new image, a larger runner or a self-hosted one
@@ -124,8 +125,8 @@ func judgeLabel(label string, known []string, labelsDeclared bool) (verdict, boo
 func shorten(text string) string {
 	first, rest, _ := strings.Cut(text, ". ")
 	second, _, _ := strings.Cut(rest, ". ")
-	if hasAnyPrefix(second, "available", "expecting", "expected", "it must", "it is only", "it runs") && len(second) < 100 && !strings.Contains(first, "is not defined") &&
-		!hasAnyPrefix(first, "unexpected key", "invalid activity") {
+	if terse.HasAnyPrefix(second, "available", "expecting", "expected", "it must", "it is only", "it runs") && len(second) < 100 && !strings.Contains(first, "is not defined") &&
+		!terse.HasAnyPrefix(first, "unexpected key", "invalid activity") {
 		return first + ": " + second
 	}
 	return strings.TrimSuffix(first, ".")

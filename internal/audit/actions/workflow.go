@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -89,7 +90,7 @@ func parseReference(uses string) reference {
 	switch {
 	case strings.Contains(uses, "${{") || strings.HasPrefix(uses, "docker://"):
 		return reference{}
-	case hasAnyPrefix(uses, "./", "$/"):
+	case terse.HasAnyPrefix(uses, "./", "$/"):
 		return reference{local: path.Clean("./" + uses[2:])}
 	}
 	name, ref, _ := strings.Cut(uses, "@")

@@ -3,6 +3,8 @@ package docker
 import (
 	"slices"
 	"strings"
+
+	"belay/internal/audit/terse"
 )
 
 // image is a reference taken apart. Any part may hold unknown.
@@ -22,7 +24,7 @@ func parseImage(ref string) image {
 
 func isWindows(ref string) bool {
 	ref = strings.ToLower(ref)
-	return containsAny(ref, "mcr.microsoft.com/windows", "nanoserver", "servercore", "dotnet/framework")
+	return terse.ContainsAny(ref, "mcr.microsoft.com/windows", "nanoserver", "servercore", "dotnet/framework")
 }
 
 // defaultUser is what is known of the user that an image starts as.
@@ -43,24 +45,24 @@ func (i image) defaultUser() defaultUser {
 		owner, base = i.name[:slash], i.name[slash+1:]
 	}
 	switch {
-	case containsAny(i.name+":"+i.tag, "nonroot", "non-root", "rootless", "unprivileged"):
+	case terse.ContainsAny(i.name+":"+i.tag, "nonroot", "non-root", "rootless", "unprivileged"):
 		return nonRoot
 	case strings.HasPrefix(i.name, "mcr.microsoft.com/dotnet/"):
-		return choose(containsAny(i.tag, "chiseled", "distroless"), nonRoot, root)
+		return terse.Choose(terse.ContainsAny(i.tag, "chiseled", "distroless"), nonRoot, root)
 	case strings.HasPrefix(owner, "cgr.dev/") || owner == "chainguard":
-		return choose(slices.Contains([]string{"wolfi-base", "chainguard-base", "go", "gcc-glibc"}, base), root, nonRoot)
+		return terse.Choose(slices.Contains([]string{"wolfi-base", "chainguard-base", "go", "gcc-glibc"}, base), root, nonRoot)
 	case owner == "dhi.io":
-		return choose(strings.HasSuffix(i.tag, "dev"), root, nonRoot)
+		return terse.Choose(strings.HasSuffix(i.tag, "dev"), root, nonRoot)
 	case strings.Contains(owner, ".redhat.com"):
-		return choose(hasAnyPrefix(base, "openjdk-", "nodejs-", "python-", "nginx-", "httpd-", "php-", "ruby-", "go-toolset", "dotnet-"), nonRoot,
-			choose(strings.HasPrefix(base, "ubi"), root, unlisted))
+		return terse.Choose(terse.HasAnyPrefix(base, "openjdk-", "nodejs-", "python-", "nginx-", "httpd-", "php-", "ruby-", "go-toolset", "dotnet-"), nonRoot,
+			terse.Choose(strings.HasPrefix(base, "ubi"), root, unlisted))
 	case strings.HasSuffix(owner, "bitnami") || strings.HasSuffix(owner, "bitnamilegacy"):
-		return choose(slices.Contains([]string{"minideb", "node", "python", "golang", "java", "ruby", "git"}, base), root, nonRoot)
+		return terse.Choose(slices.Contains([]string{"minideb", "node", "python", "golang", "java", "ruby", "git"}, base), root, nonRoot)
 	case owner == "gcr.io/distroless":
 		return root
 	case owner == "" && slices.Contains([]string{"haproxy", "memcached", "solr", "sonarqube", "elasticsearch", "kibana", "logstash", "groovy"}, base),
 		slices.Contains([]string{"prom", "quay.io/prometheus", "jupyter", "quay.io/jupyter", "cimg", "opensearchproject"}, owner),
-		hasAnyPrefix(i.name, "docker.elastic.co/", "otel/opentelemetry-collector", "ghcr.io/open-telemetry/opentelemetry-collector-releases/"),
+		terse.HasAnyPrefix(i.name, "docker.elastic.co/", "otel/opentelemetry-collector", "ghcr.io/open-telemetry/opentelemetry-collector-releases/"),
 		slices.Contains([]string{
 			"grafana/grafana", "grafana/loki", "grafana/tempo", "grafana/k6", "jenkins/jenkins", "jenkins/inbound-agent", "quay.io/keycloak/keycloak",
 			"apache/airflow", "apache/kafka", "apache/superset", "curlimages/curl", "n8nio/n8n", "ghcr.io/actions/actions-runner",
@@ -70,20 +72,5 @@ func (i image) defaultUser() defaultUser {
 	case owner == "" && slices.Contains([]string{"postgres", "mysql", "mariadb", "mongo", "redis", "rabbitmq", "nginx", "httpd", "cassandra"}, base):
 		return steppingDown
 	}
-	return choose(owner == "", root, unlisted)
-}
-
-func choose[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+	return terse.Choose(owner == "", root, unlisted)
 }

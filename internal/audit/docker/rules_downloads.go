@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 )
 
@@ -104,7 +105,7 @@ func insecureOption(c *call) *word {
 		return c.find("--insecure")
 	case c.is("wget", "apk"):
 		return c.find("--no-check-certificate")
-	case hasAnyPrefix(c.name.value, "pip", "python", "uv"):
+	case terse.HasAnyPrefix(c.name.value, "pip", "python", "uv"):
 		return c.find("--trusted-host")
 	case c.is("npm", "yarn", "pnpm", "git", "yum", "dnf", "yum-config-manager", "conda"):
 		for i, arg := range c.args {
@@ -113,7 +114,7 @@ func insecureOption(c *call) *word {
 				setting += "=" + strings.ToLower(c.args[i+1].value)
 			}
 			if at := strings.LastIndexByte(setting, '='); at >= 0 && slices.Contains([]string{"false", "0"}, setting[at+1:]) &&
-				containsAny(setting[:at], "strict-ssl", "sslverify", "ssl_verify") {
+				terse.ContainsAny(setting[:at], "strict-ssl", "sslverify", "ssl_verify") {
 				return &c.args[i]
 			}
 		}
@@ -140,10 +141,10 @@ func unsignedOption(c *call) *word {
 
 // verifiesDownloads reports whether the file checks a checksum or a signature anywhere.
 func (d *dockerfile) verifiesDownloads() bool {
-	return containsAny(d.file.Text, "sha256sum", "sha512sum", "--verify")
+	return terse.ContainsAny(d.file.Text, "sha256sum", "sha512sum", "--verify")
 }
 
-func isLoopback(w word) bool { return containsAny(w.value, "localhost", "127.0.0.1", "[::1]") }
+func isLoopback(w word) bool { return terse.ContainsAny(w.value, "localhost", "127.0.0.1", "[::1]") }
 
 type download struct {
 	*instruction
@@ -152,7 +153,7 @@ type download struct {
 }
 
 func (d download) plain() bool {
-	return hasAnyPrefix(strings.ToLower(d.url.value), "http://", "ftp://")
+	return terse.HasAnyPrefix(strings.ToLower(d.url.value), "http://", "ftp://")
 }
 
 // unverified yields what ADD fetches with no checksum, and what is run straight from the network.

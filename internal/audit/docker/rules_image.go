@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 )
 
@@ -75,13 +76,13 @@ func checkRootUser(p *rule.Pass, d *dockerfile) {
 	if user := d.last("USER"); user != nil {
 		name, _, _ := strings.Cut(user.args[0].value, ":")
 		if uid, err := strconv.Atoi(name); name == "root" || err == nil && uid == 0 || strings.EqualFold(name, "ContainerAdministrator") {
-			p.Report(user, user.args[0], "the image's last USER is %s", choose(err == nil, "root (0)", name))
+			p.Report(user, user.args[0], "the image's last USER is %s", terse.Choose(err == nil, "root (0)", name))
 		}
 		return
 	}
 	from, ref := d.final().from, d.final().image().value
 	base := parseImage(ref)
-	tagDecides := containsAny(base.name, "distroless", "dotnet", "dhi.io")
+	tagDecides := terse.ContainsAny(base.name, "distroless", "dotnet", "dhi.io")
 	if strings.Contains(base.name, unknown) || tagDecides && strings.Contains(base.tag, unknown) || isWindows(ref) {
 		return
 	}

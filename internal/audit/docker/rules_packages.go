@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -86,7 +87,7 @@ func checkUpdateAlone(p *rule.Pass, d *dockerfile) {
 }
 
 func checkInstallPrompt(p *rule.Pass, d *dockerfile) {
-	if containsAny(strings.ToLower(d.file.Text), "::assume-yes", "assumeyes=", "assumeyes =") {
+	if terse.ContainsAny(strings.ToLower(d.file.Text), "::assume-yes", "assumeyes=", "assumeyes =") {
 		return
 	}
 	for in, c := range d.calls() {

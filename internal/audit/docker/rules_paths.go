@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 )
 
@@ -21,7 +22,7 @@ func pathRules() []dockerRule {
 		Check: func(p *rule.Pass, d *dockerfile) {
 			for in := range d.all("WORKDIR") {
 				dir := path.Clean(in.args[0].value) + "/"
-				if hasAnyPrefix(dir, "/proc/", "/sys/", "/dev/", "/boot/", "/initrd/", "/lost+found/") && !strings.HasPrefix(dir, "/dev/shm/") {
+				if terse.HasAnyPrefix(dir, "/proc/", "/sys/", "/dev/", "/boot/", "/initrd/", "/lost+found/") && !strings.HasPrefix(dir, "/dev/shm/") {
 					p.Report(in, in.args[0], "the working directory is under /%s", strings.Split(dir, "/")[1])
 				}
 			}
@@ -36,9 +37,9 @@ func pathRules() []dockerRule {
 				if len(in.args) < 3 || strings.HasSuffix(to.value, "/") || strings.HasSuffix(to.value, unknown) || strings.Contains(to.text, `\`) {
 					continue
 				}
-				fix := choose(to.value == ".", rule.SafeFix, rule.UnsafeFix)
+				fix := terse.Choose(to.value == ".", rule.SafeFix, rule.UnsafeFix)
 				p.Report(in, to, "%s has %d sources, but its destination does not end in a slash", in.keyword, len(in.args)-1).
-					WithFix(fix("Add a slash", choose(strings.HasSuffix(to.text, "]"), nil, to.followWith("/"))))
+					WithFix(fix("Add a slash", terse.Choose(strings.HasSuffix(to.text, "]"), nil, to.followWith("/"))))
 			}
 		},
 	}, {
@@ -58,7 +59,7 @@ func pathRules() []dockerRule {
 
 func needsAdd(w word) bool {
 	return !w.known() || strings.HasSuffix(w.value, "*") ||
-		containsAny(strings.ToLower(w.value), "://", "git@", ".tar", ".tgz", ".tbz", ".txz", ".gz", ".xz", ".bz2", ".zst")
+		terse.ContainsAny(strings.ToLower(w.value), "://", "git@", ".tar", ".tgz", ".tbz", ".txz", ".gz", ".xz", ".bz2", ".zst")
 }
 
 func checkRelativeWorkdir(p *rule.Pass, d *dockerfile) {
@@ -68,8 +69,8 @@ func checkRelativeWorkdir(p *rule.Pass, d *dockerfile) {
 		switch {
 		case in.keyword == "FROM":
 			current[s] = current[s.parent]
-		case hasAnyPrefix(dir.value, "/", unknown) || strings.ContainsAny(dir.text, `:\`):
-			current[s] = choose(dir.value == dir.text && path.IsAbs(dir.value), dir.value, "")
+		case terse.HasAnyPrefix(dir.value, "/", unknown) || strings.ContainsAny(dir.text, `:\`):
+			current[s] = terse.Choose(dir.value == dir.text && path.IsAbs(dir.value), dir.value, "")
 		default:
 			f := p.Report(in, dir, "WORKDIR is relative to whatever came before it")
 			if current[s] == "" || dir.value != dir.text || len(current[s]) > maxValueSize {

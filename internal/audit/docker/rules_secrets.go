@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 )
 
@@ -26,8 +27,8 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 
 func isSecretName(name string) bool {
 	upper := strings.ToUpper(name)
-	return secretName().MatchString(name) && !containsAny(upper, "PUBLIC", "PUBLISHABLE", "APPLICATION_CREDENTIALS") &&
-		!hasAnyPrefix(upper, "USE_", "ENABLE_", "ALLOW_", "REQUIRE_", "VITE_", "REACT_APP_")
+	return secretName().MatchString(name) && !terse.ContainsAny(upper, "PUBLIC", "PUBLISHABLE", "APPLICATION_CREDENTIALS") &&
+		!terse.HasAnyPrefix(upper, "USE_", "ENABLE_", "ALLOW_", "REQUIRE_", "VITE_", "REACT_APP_")
 }
 
 // checkBuildSecrets leaves values written in the file to the rule for hard-coded secrets.

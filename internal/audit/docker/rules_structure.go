@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/audit/terse"
 	"belay/internal/rule"
 	"belay/internal/tree"
 )
@@ -122,7 +123,7 @@ func looksLikeList(text string) bool {
 		return true
 	}
 	inner, _, _ := strings.Cut(rest, "]")
-	return containsAny(inner, `",`, `',`) || len(strings.Fields(inner)) == 1 && !strings.Contains(inner, "$")
+	return terse.ContainsAny(inner, `",`, `',`) || len(strings.Fields(inner)) == 1 && !strings.Contains(inner, "$")
 }
 
 func checkExecForm(p *rule.Pass, d *dockerfile) {
