@@ -66,8 +66,8 @@ func k8sTools(env Env) []tool.Tool {
 	return []tool.Tool{
 		k8sTool(env, tool.Spec{
 			Name: "list_pods", Title: "List pods",
-			Doc: "List the pods of a Kubernetes namespace with status, restarts, age and node. Unhealthy pods come first, and unhealthy counts them. " +
-				"At most 50 rows: truncated counts the rest, which continue at next_offset. To learn why pods fail, call diagnose_namespace.",
+			Doc: "List the pods of a Kubernetes namespace with status, restarts, age and node. Unhealthy pods come first, and unhealthy counts them." +
+				rowsAreCapped + " To learn why pods fail, call diagnose_namespace.",
 			Example: `{"namespace": "shop", "selector": "app=cart"}`,
 		}, func(ctx context.Context, c *kube.Cluster, a listPodsArgs) (tool.Page, error) {
 			return c.Pods(ctx, a.Namespace, a.selectors(), a.Offset)
@@ -94,15 +94,14 @@ func k8sTools(env Env) []tool.Tool {
 		}),
 		k8sTool(env, tool.Spec{
 			Name: "list_events", Title: "List Kubernetes events",
-			Doc:     "List the events of a namespace or of one object: warnings first, then the newest. At most 50 rows: truncated counts the rest, which continue at next_offset.",
+			Doc:     "List the events of a namespace or of one object: warnings first, then the newest." + rowsAreCapped,
 			Example: `{"namespace": "shop", "warnings_only": true}`,
 		}, func(ctx context.Context, c *kube.Cluster, a listEventsArgs) (tool.Page, error) {
 			return c.Events(ctx, a.Namespace, kube.EventFilter{Kind: a.Kind, Name: a.Name, WarningsOnly: a.WarningsOnly}, a.Offset)
 		}),
 		k8sTool(env, tool.Spec{
 			Name: "list_resources", Title: "List Kubernetes resources",
-			Doc: "List the objects of any kind, custom resources included, with the columns that kubectl get -o wide prints. " +
-				"At most 50 rows: truncated counts the rest, which continue at next_offset.",
+			Doc:     "List the objects of any kind, custom resources included, with the columns that kubectl get -o wide prints." + rowsAreCapped,
 			Example: `{"kind": "Deployment", "namespace": "shop"}`,
 		}, func(ctx context.Context, c *kube.Cluster, a listResourcesArgs) (tool.Page, error) {
 			return c.Resources(ctx, a.Kind, a.Namespace, a.selectors(), a.Offset)

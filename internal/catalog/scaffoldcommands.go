@@ -52,9 +52,7 @@ func (f pipelineFlags) fill(c *ci.Common, repo *project.Repo) (err error) {
 	case f.EnvFile != "":
 		c.Languages, err = enabledLanguages(f.EnvFile)
 	case f.Languages == nil:
-		if c.Languages = ci.LanguagesOf(repo.Parts()); c.Languages == nil {
-			c.Languages = []ci.Language{ci.Language(scaffold.Python)}
-		}
+		c.Languages = partLanguages[ci.Language](repo.Parts())
 	}
 	return err
 }

@@ -42,7 +42,6 @@ const (
 	FromContext  Category = "context"
 	BestPractice Category = "best_practice"
 	Completeness Category = "completeness"
-	Optimization Category = "optimization"
 )
 
 // Suggestion names an argument to set, and why.
@@ -60,6 +59,13 @@ type Suggestion struct {
 
 // Suggest adds a candidate suggestion.
 func (o *Output) Suggest(s Suggestion) { o.Suggestions = append(o.Suggestions, s) }
+
+// SuggestIf adds one if it applies.
+func (o *Output) SuggestIf(applies bool, s Suggestion) {
+	if applies {
+		o.Suggest(s)
+	}
+}
 
 type shownSuggestion struct {
 	Argument   string   `json:"argument"`

@@ -67,6 +67,14 @@ func (i Image) Floats() bool {
 	return digest == "" && (tag == "" || tag == "latest")
 }
 
+// GitURL returns a repository's address as a URL, also if it is the user@host:path that SSH takes.
+func GitURL(address string) string {
+	if host, path, ok := strings.Cut(address, ":"); ok && strings.Contains(host, "@") {
+		return "ssh://" + host + "/" + strings.TrimPrefix(path, "/")
+	}
+	return address
+}
+
 // RelPath is a path inside the project, cleaned.
 type RelPath string
 
@@ -95,29 +103,26 @@ const (
 // Core lists the languages that every generator serves.
 func Core() []Language { return []Language{Python, JavaScript, TypeScript, Go, Java, Rust} }
 
-// Choices implements tool.Choices.
-func (Language) Choices() []string {
-	return append(Strings(Core()), "csharp", "php", "ruby", "kotlin", "swift", "c", "cpp", "r")
-}
-
 // CoreLanguage is a Language that must be one of Core.
 type CoreLanguage Language
 
 // Choices implements tool.Choices.
 func (CoreLanguage) Choices() []string { return Strings(Core()) }
 
-// Served returns the languages without repeats, or an error if there are none or the generator cannot serve one.
-func Served(languages, served []Language) ([]Language, error) {
-	want := strings.Join(Strings(served), ", ")
+// Served returns the languages without repeats, or an error if there are none or one is not of Core.
+func Served(languages []CoreLanguage) ([]Language, error) {
+	var served []Language
+	want := strings.Join(Strings(Core()), ", ")
 	if len(languages) == 0 {
 		return nil, fmt.Errorf(`argument "languages" is empty: want one or more of %s`, want)
 	}
 	for _, l := range languages {
-		if !slices.Contains(served, l) {
+		if !slices.Contains(Core(), Language(l)) {
 			return nil, fmt.Errorf(`argument "languages": this generator has nothing for %s: want one or more of %s`, l, want)
 		}
+		served = append(served, Language(l))
 	}
-	return Unique(languages), nil
+	return Unique(served), nil
 }
 
 // Unique returns a list without its repeats, in the order given.

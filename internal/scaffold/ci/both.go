@@ -24,8 +24,8 @@ func Both(o BothOptions, repo *project.Repo) (scaffold.Output, error) {
 		o.GitHub, o.Jenkins = true, true
 	}
 	err := errors.Join(
-		refuse(o.Matrix && !o.GitHub, "matrix", "would have no effect on a Jenkinsfile: leave it out"),
-		refuse(o.Parameters && !o.Jenkins, "parameters", "would have no effect on a workflow: leave it out"))
+		scaffold.Refuse(o.Matrix && !o.GitHub, "matrix", "would have no effect on a Jenkinsfile: leave it out"),
+		scaffold.Refuse(o.Parameters && !o.Jenkins, "parameters", "would have no effect on a workflow: leave it out"))
 	var workflow, jenkinsfile scaffold.Output
 	if err == nil && o.GitHub {
 		workflow, err = GitHub(GitHubOptions{Common: o.Common, Type: WorkflowType(o.Type), Matrix: o.Matrix, Pin: true}, repo)

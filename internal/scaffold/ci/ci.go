@@ -5,7 +5,6 @@ package ci
 import (
 	"embed"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -121,15 +120,11 @@ func newPlan(c Common, kind Type, repo *project.Repo) (plan, error) {
 	whole := kind == Complete || kind == Reusable || kind == Parameterized
 	c.Branches = scaffold.Unique(c.Branches)
 	p := plan{Common: c, Tests: whole || kind == Test, Builds: whole || kind == Build, Deploys: whole || kind == Deploy, repo: repo}
-	var languages []scaffold.Language
-	for _, l := range c.Languages {
-		languages = append(languages, scaffold.Language(l))
-	}
-	languages, err := scaffold.Served(languages, scaffold.Core())
+	languages, err := scaffold.Served(c.Languages)
 	err = errors.Join(err, project.Unused(c.Managers, languages),
-		refuse(len(c.Branches) == 0, "branches", "is empty: name one or more, such as main"),
-		refuse(c.Method != scaffold.Kubectl && !c.Kubernetes, "k8s_method", `would have no effect: set argument "kubernetes" to true, or leave it out`),
-		refuse(c.Registry != "" && !p.Deploys, "registry", "would have no effect, since a pipeline of type "+string(kind)+" pushes no image: leave it out"))
+		scaffold.Refuse(len(c.Branches) == 0, "branches", "is empty: name one or more, such as main"),
+		scaffold.Refuse(c.Method != scaffold.Kubectl && !c.Kubernetes, "k8s_method", `would have no effect: set argument "kubernetes" to true, or leave it out`),
+		scaffold.Refuse(c.Registry != "" && !p.Deploys, "registry", "would have no effect, since a pipeline of type "+string(kind)+" pushes no image: leave it out"))
 	if err != nil {
 		return p, err
 	}
@@ -147,14 +142,6 @@ func newPlan(c Common, kind Type, repo *project.Repo) (plan, error) {
 		p.Toolchains = append(p.Toolchains, toolchain.For(part))
 	}
 	return p, nil
-}
-
-// refuse returns an error about an argument, if a condition holds.
-func refuse(when bool, argument, why string) error {
-	if !when {
-		return nil
-	}
-	return fmt.Errorf("argument %q %s", argument, why)
 }
 
 // OneBranch reports whether just one branch deploys.

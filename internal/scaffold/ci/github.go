@@ -50,13 +50,13 @@ func GitHub(o GitHubOptions, repo *project.Repo) (scaffold.Output, error) {
 	p, err := newPlan(o.Common, kind, repo)
 	outputDir, badDir := siteFolder(o.OutputDir, o.Host)
 	err = errors.Join(err, badDir,
-		refuse(o.Host != "" && kind != Deploy && kind != Complete, "deploy_target", `needs argument "workflow_type" to be deploy or complete`),
-		refuse(o.Host != "" && o.Kubernetes, "deploy_target", `cannot go with argument "kubernetes": choose one`),
-		refuse(o.Host != "" && o.Registry != "", "registry", `would have no effect with argument "deploy_target", which takes no image: leave it out`),
-		refuse(len(o.Scans) > 0 && (kind == Deploy || kind == Reusable), "security_scans", `needs argument "workflow_type" to be build, test, complete or security`),
-		refuse(o.Matrix && !p.Tests && !p.Builds, "matrix", "would have no effect, since the workflow has no test or build job: leave it out"),
-		refuse(o.Image != "" && !p.Tests && !p.Builds, "container_image", "would have no effect, since the workflow has no test or build job: leave it out"),
-		refuse(len(o.Managers) > 0 && kind == Security, "package_manager", "would have no effect, since the scanners install nothing: leave it out"))
+		scaffold.Refuse(o.Host != "" && kind != Deploy && kind != Complete, "deploy_target", `needs argument "workflow_type" to be deploy or complete`),
+		scaffold.Refuse(o.Host != "" && o.Kubernetes, "deploy_target", `cannot go with argument "kubernetes": choose one`),
+		scaffold.Refuse(o.Host != "" && o.Registry != "", "registry", `would have no effect with argument "deploy_target", which takes no image: leave it out`),
+		scaffold.Refuse(len(o.Scans) > 0 && (kind == Deploy || kind == Reusable), "security_scans", `needs argument "workflow_type" to be build, test, complete or security`),
+		scaffold.Refuse(o.Matrix && !p.Tests && !p.Builds, "matrix", "would have no effect, since the workflow has no test or build job: leave it out"),
+		scaffold.Refuse(o.Image != "" && !p.Tests && !p.Builds, "container_image", "would have no effect, since the workflow has no test or build job: leave it out"),
+		scaffold.Refuse(len(o.Managers) > 0 && kind == Security, "package_manager", "would have no effect, since the scanners install nothing: leave it out"))
 	if err != nil {
 		return scaffold.Output{}, err
 	}

@@ -121,5 +121,5 @@ func siteFolder(given string, h Host) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf(`argument "build_output_dir" is not valid: %w`, err)
 	}
-	return folder, refuse(folder != "dist" && !h.Static(), "build_output_dir", `would have no effect: leave it out, or set argument "deploy_target" to cloudflare-pages, netlify or github-pages`)
+	return folder, scaffold.Refuse(folder != "dist" && !h.Static(), "build_output_dir", `would have no effect: leave it out, or set argument "deploy_target" to cloudflare-pages, netlify or github-pages`)
 }

@@ -54,7 +54,7 @@ type pipeline struct {
 func Jenkins(o JenkinsOptions, repo *project.Repo) (scaffold.Output, error) {
 	p, err := newPlan(o.Common, Type(o.Type), repo)
 	idle := !p.Deploys && len(o.Branches) > 0 && !slices.Equal(o.Branches, []Branch{"main"})
-	if err = errors.Join(err, refuse(idle, "branches", "would have no effect, since the pipeline deploys nothing: leave it out")); err != nil {
+	if err = errors.Join(err, scaffold.Refuse(idle, "branches", "would have no effect, since the pipeline deploys nothing: leave it out")); err != nil {
 		return scaffold.Output{}, err
 	}
 	p.Registry = cmp.Or(p.Registry, "docker.io")

@@ -4,6 +4,7 @@ package devcontainer
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/scaffold"
@@ -129,14 +130,7 @@ func offer[T ~string](out *scaffold.Output, argument string, recipes map[T]recip
 			cues = []string{name}
 		}
 		if !slices.Contains(chosen, T(name)) {
-			out.Suggest(scaffold.Suggestion{Argument: argument, Value: joined(chosen, T(name)), Why: "the list lacks " + name, Cues: cues})
+			out.Suggest(scaffold.Suggestion{Argument: argument, Value: strings.Join(scaffold.Strings(append(scaffold.Unique(chosen), T(name))), ","), Why: "the list lacks " + name, Cues: cues})
 		}
 	}
-}
-
-func joined[T ~string](list []T, last T) (text string) {
-	for _, item := range scaffold.Unique(list) {
-		text += string(item) + ","
-	}
-	return text + string(last)
 }

@@ -2,7 +2,6 @@
 package gitops
 
 import (
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ const (
 	defaultPort = 8080
 )
 
-// Options are the arguments of generate_argocd_config. A caller in Go must set Name, Method and Namespace; the rest have their defaults.
+// Options are the arguments of generate_argocd_config. A caller in Go starts from scaffold.Defaults.
 type Options struct {
 	Name      scaffold.Label   `json:"name" help:"name of the application" default:"my-app"`
 	Method    Method           `json:"method" help:"the program that syncs" default:"argocd"`
@@ -58,8 +57,6 @@ func (o Options) lists() bool {
 
 // Generate returns the files in argocd/ or flux/. The artifact is a JSON object from path to text.
 func Generate(o Options) (scaffold.Output, error) {
-	o.Repo, o.Revision, o.Path = cmp.Or(o.Repo, sampleRepo), cmp.Or(o.Revision, "HEAD"), cmp.Or(o.Path, k8s.Dir)
-	o.Project, o.Image, o.Port, o.Server = cmp.Or(o.Project, "default"), cmp.Or(o.Image, sampleImage), cmp.Or(o.Port, defaultPort), cmp.Or(o.Server, inCluster)
 	if err := o.check(); err != nil {
 		return scaffold.Output{}, err
 	}
@@ -74,22 +71,17 @@ func Generate(o Options) (scaffold.Output, error) {
 
 // check refuses each argument that would have no effect, or that the objects could not honour.
 func (o Options) check() error {
-	var faults []error
-	refuse := func(when bool, argument, why string) {
-		if when {
-			faults = append(faults, fmt.Errorf("argument %q %s", argument, why))
-		}
-	}
 	const argoOnly = `would have no effect with Flux: leave it out, or set argument "method" to argocd`
 	flux, standalone := o.Method == Flux, o.Rollouts && o.hasImage()
-	refuse(flux && o.Rollouts, "rollouts", argoOnly)
-	refuse(flux && o.Project != "default", "project", argoOnly)
-	refuse(flux && o.AnyRepo, "allow_any_source_repo", argoOnly)
-	refuse(flux && o.Server != inCluster, "server", argoOnly)
-	refuse(flux && o.hasImage() && o.Revision.reference().Kind != "branch", "revision", `must be a branch, for Flux to commit new images to it: name one, or leave out argument "image"`)
-	refuse(!standalone && o.Port != defaultPort, "port", `would have no effect: leave it out, or set argument "rollouts" and argument "image"`)
-	refuse(standalone && !k8s.CanNameService(o.Name), "name", "must start with a letter, since it names the Rollout's Service")
-	return errors.Join(faults...)
+	return errors.Join(
+		scaffold.Refuse(flux && o.Rollouts, "rollouts", argoOnly),
+		scaffold.Refuse(flux && o.Project != "default", "project", argoOnly),
+		scaffold.Refuse(flux && o.AnyRepo, "allow_any_source_repo", argoOnly),
+		scaffold.Refuse(flux && o.Server != inCluster, "server", argoOnly),
+		scaffold.Refuse(flux && o.hasImage() && o.Revision.reference().Kind != "branch", "revision", `must be a branch, for Flux to commit new images to it: name one, or leave out argument "image"`),
+		scaffold.Refuse(!standalone && o.Port != defaultPort, "port", `would have no effect: leave it out, or set argument "rollouts" and argument "image"`),
+		scaffold.Refuse(standalone && !k8s.CanNameService(o.Name), "name", "must start with a letter, since it names the Rollout's Service"),
+	)
 }
 
 func render(path string, data any) scaffold.File {

@@ -44,13 +44,7 @@ func (Repo) Check(text string) (string, error) {
 }
 
 // URL returns the address in the only form that Flux takes.
-func (r Repo) URL() string {
-	host, path, ok := strings.Cut(string(r), ":")
-	if ok && strings.Contains(host, "@") {
-		return "ssh://" + host + "/" + strings.TrimPrefix(path, "/")
-	}
-	return string(r)
-}
+func (r Repo) URL() string { return scaffold.GitURL(string(r)) }
 
 // SSH reports whether the repository is reached with a key.
 func (r Repo) SSH() bool { return strings.HasPrefix(r.URL(), "ssh://") }

@@ -133,13 +133,9 @@ func (k kit) check() error {
 	needs(k.Branch != "", "branch", pipelinePiece, gitopsPiece)
 	needs(k.HealthPath != "", "health_path", manifestsPiece)
 	needs(k.Namespace != "default", "namespace", manifestsPiece, gitopsPiece, srePiece)
-	if strings.HasSuffix(string(k.Branch), "*") {
-		faults = append(faults, errors.New(`argument "branch" must name one branch: leave out the *`))
-	}
-	if k.Name != "" && !k8s.CanNameService(k.Name) {
-		faults = append(faults, errors.New(`argument "name" must start with a letter, since it names a Service`))
-	}
-	return errors.Join(faults...)
+	return errors.Join(append(faults,
+		scaffold.Refuse(strings.HasSuffix(string(k.Branch), "*"), "branch", "must name one branch: leave out the *"),
+		scaffold.Refuse(k.Name != "" && !k8s.CanNameService(k.Name), "name", "must start with a letter, since it names a Service"))...)
 }
 
 // checked returns a text from the repository if it is a valid T, else nothing.

@@ -134,11 +134,15 @@ func (k kit) manifests() (scaffold.Output, error) {
 }
 
 func (k kit) gitops() (scaffold.Output, error) {
-	return gitops.Generate(gitops.Options{Name: k.Name, Method: gitops.Method(k.Method), Repo: k.Repo, Revision: gitops.Revision(k.Branch), Namespace: k.Namespace})
+	o := scaffold.Defaults[gitops.Options]()
+	o.Name, o.Method, o.Repo, o.Revision, o.Namespace = k.Name, gitops.Method(k.Method), k.Repo, gitops.Revision(k.Branch), k.Namespace
+	return gitops.Generate(o)
 }
 
 func (k kit) sre() (scaffold.Output, error) {
-	return sre.Generate(sre.Options{Name: k.Name, Namespace: k.Namespace})
+	o := scaffold.Defaults[sre.Options]()
+	o.Name, o.Namespace = k.Name, k.Namespace
+	return sre.Generate(o)
 }
 
 func (k kit) devcontainer() (scaffold.Output, error) {

@@ -33,11 +33,7 @@ func (r *Repo) Origin() Origin {
 
 // ParseOrigin reads a URL, or the user@host:path that SSH takes.
 func ParseOrigin(address string) Origin {
-	full := address
-	if host, path, ok := strings.Cut(address, ":"); ok && strings.Contains(host, "@") {
-		full = "ssh://" + host + "/" + strings.TrimPrefix(path, "/")
-	}
-	u, err := url.Parse(full)
+	u, err := url.Parse(scaffold.GitURL(address))
 	if err != nil || u.Host == "" {
 		return Origin{}
 	}

@@ -124,13 +124,13 @@ func pythonService(p Part) Service {
 		}
 		switch factory := m[3] != ""; {
 		case m[2] == "Flask" || m[2] == "get_wsgi_application":
-			s.Server, s.Command = "gunicorn", []string{"gunicorn", module + ":" + m[1]} // it binds to $PORT
+			s.Command = []string{"gunicorn", module + ":" + m[1]} // it binds to $PORT
 		case factory && p.Uses("flask"):
-			s.Server, s.Command = "gunicorn", []string{"gunicorn", module + ":create_app()"}
+			s.Command = []string{"gunicorn", module + ":create_app()"}
 		case !factory:
-			s.Server, s.Command = "uvicorn", ShellCommand("uvicorn "+module+":"+m[1]+` --host 0.0.0.0 --port "$PORT"`)
+			s.Command = ShellCommand("uvicorn " + module + ":" + m[1] + ` --host 0.0.0.0 --port "$PORT"`)
 		case p.Uses("fastapi", "starlette"):
-			s.Server, s.Command = "uvicorn", ShellCommand("uvicorn --factory "+module+`:create_app --host 0.0.0.0 --port "$PORT"`)
+			s.Command = ShellCommand("uvicorn --factory " + module + `:create_app --host 0.0.0.0 --port "$PORT"`)
 		default:
 			continue
 		}

@@ -11,8 +11,6 @@ import (
 type Service struct {
 	// Command starts it. It is nil for a compiled language, and when no entry point was found.
 	Command []string
-	// Server is a Python package that the command needs.
-	Server string
 	// Main is the Go package, Rust binary or Java class to start. Module is the folder of its crate, or of its Java module.
 	Main, Module string
 	// Assets are the folders that a Go or Rust program may read as it runs.

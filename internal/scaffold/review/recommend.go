@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"belay/internal/scaffold"
+	"belay/internal/scaffold/ci"
 	"belay/internal/scaffold/dependabot"
 	"belay/internal/scaffold/project"
 )
@@ -29,7 +30,7 @@ func (r *Repo) recommend(root project.Folder) {
 	if len(parts) == 0 {
 		return
 	}
-	if !root.Has(".gitlab-ci.yml", "Jenkinsfile") || len(r.Workflows) > 0 {
+	if !root.Has(ci.GitLabFile, ci.Jenkinsfile) || len(r.Workflows) > 0 {
 		r.recommendWorkflows(parts)
 		r.recommendDependabot(parts, root)
 	}

@@ -3,7 +3,6 @@
 package sre
 
 import (
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -23,7 +22,7 @@ var templates = scaffold.NewTemplates(files)
 // Dir is the folder of the files.
 const Dir = "sre"
 
-// Options are the arguments of generate_sre_configs. A caller in Go must set Name and Namespace; the rest have their defaults.
+// Options are the arguments of generate_sre_configs. A caller in Go starts from scaffold.Defaults.
 type Options struct {
 	Name         scaffold.Label `json:"name" help:"name of the service, and the job label of its metrics" default:"my-app"`
 	Team         scaffold.Label `json:"team" help:"team that gets the alerts" default:"platform"`
@@ -82,9 +81,7 @@ type view struct {
 
 // Generate returns the files in sre/. The artifact is a JSON object of their texts.
 func Generate(o Options) (scaffold.Output, error) {
-	o.Team, o.Type, o.Channel = cmp.Or(o.Team, "platform"), cmp.Or(o.Type, All), cmp.Or(o.Channel, "#alerts")
-	o.Target, o.Latency, o.PagerDuty = cmp.Or(o.Target, 99.9), cmp.Or(o.Latency, 0.5), o.PagerDuty || o.PagerDutyKey != ""
-	o.MetricsPath = cmp.Or(o.MetricsPath, "/metrics")
+	o.PagerDuty = o.PagerDuty || o.PagerDutyKey != ""
 	v := view{Options: o, SLOs: o.slos(), Presence: o.presence()}
 	rules := templates.Render("rules", v)
 	out := scaffold.Bundle(
@@ -119,34 +116,29 @@ func (v view) notes() []string {
 }
 
 func (o Options) suggest(out *scaffold.Output) {
-	when := func(applies bool, s scaffold.Suggestion) {
-		if applies {
-			out.Suggest(s)
-		}
-	}
 	usual := []float64{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10}
 	next, isUsual := slices.BinarySearch(usual, o.Latency)
-	when(o.timed() && !isUsual, scaffold.Suggestion{
+	out.SuggestIf(o.timed() && !isUsual, scaffold.Suggestion{
 		Argument: "latency_threshold", Value: usual[min(next, len(usual)-1)], Confidence: scaffold.High,
 		Why: "the histogram needs a bucket that ends at " + number(o.Latency) + ", which is not among the usual ones",
 	})
-	when(!o.timed(), scaffold.Suggestion{
+	out.SuggestIf(!o.timed(), scaffold.Suggestion{
 		Argument: "slo_type", Value: All, Why: "slow answers raise no alert",
 		Category: scaffold.Completeness, Confidence: scaffold.Low, Cues: []string{"latency", "slow", "p95", "p99", "response time"},
 	})
-	when(o.presence() == nil, scaffold.Suggestion{
+	out.SuggestIf(o.presence() == nil, scaffold.Suggestion{
 		Argument: "slo_type", Value: All, Why: "a service that is gone counts no requests, and so raises no alert",
 		Category: scaffold.Completeness, Confidence: scaffold.Medium, Cues: []string{"availability", "uptime", "outage", "downtime"},
 	})
-	when(!o.PagerDuty, scaffold.Suggestion{
+	out.SuggestIf(!o.PagerDuty, scaffold.Suggestion{
 		Argument: "pagerduty", Value: true, Why: "critical alerts go only to Slack, which wakes nobody",
 		Confidence: scaffold.Low, Cues: []string{"pagerduty", "on call", "oncall", "paging"},
 	})
-	when(o.HelmRelease == "", scaffold.Suggestion{
+	out.SuggestIf(o.HelmRelease == "", scaffold.Suggestion{
 		Argument: "helm_release", Value: "kube-prometheus-stack", Why: "kube-prometheus-stack ignores rules and monitors that lack its release's label",
 		Confidence: scaffold.Medium, Cues: []string{"kube-prometheus-stack", "helm"},
 	})
-	when(o.Target > 99.9, scaffold.Suggestion{
+	out.SuggestIf(o.Target > 99.9, scaffold.Suggestion{
 		Argument: "slo_target", Value: 99.9, Why: "with little traffic, a few bad requests are enough to page", Cues: []string{"low traffic", "internal", "staging", "homelab"},
 	})
 }

@@ -73,8 +73,7 @@ func (o Options) Has(l scaffold.Language) bool {
 // Generate returns the files for the top of a project. The artifact is a JSON object from path to text.
 func Generate(o Options, repo *project.Repo) (scaffold.Output, error) {
 	node := o.Has(scaffold.JavaScript) || o.Has(scaffold.TypeScript)
-	if len(o.Languages) == 0 {
-		_, err := scaffold.Served(nil, scaffold.Core())
+	if _, err := scaffold.Served(o.Languages); err != nil {
 		return scaffold.Output{}, err
 	}
 	if o.Framework != "" && !node {

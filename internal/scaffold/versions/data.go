@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belay/internal/rule"
+	"belay/internal/scaffold"
 )
 
 //go:embed releases.tsv
@@ -41,13 +42,7 @@ func Tools() []Tool {
 }
 
 // Choices lists the tools' names.
-func (Tool) Choices() []string {
-	var names []string
-	for _, t := range Tools() {
-		names = append(names, string(t))
-	}
-	return names
-}
+func (Tool) Choices() []string { return scaffold.Strings(Tools()) }
 
 // ParseTool reads a tool's name in any letter case, or the name that version managers give it.
 func ParseTool(name string) (Tool, error) {
