@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -143,7 +144,12 @@ func deskAwait(t *testing.T, what string, ready func() bool) {
 }
 
 func TestTicketEnvExampleIsCurrent(t *testing.T) {
-	snapshot(t, "../.env.example", team.Example(), "It is generated from team.Settings.")
+	text := "# Settings of the ticket pipeline, with their defaults. Belay reads the environment, and never a file in a project.\n" +
+		"# Copy this to .env, take the # off what you change, and load it with: set -a; . ./.env; set +a\n"
+	for field := range reflect.TypeFor[team.Settings]().Fields() {
+		text += fmt.Sprintf("\n# %s\n#%s=%s\n", field.Tag.Get("help"), field.Tag.Get("env"), field.Tag.Get("default"))
+	}
+	snapshot(t, "../.env.example", text, "It is generated from team.Settings.")
 }
 
 func TestTicketIsDeliveredThroughEachProvider(t *testing.T) {

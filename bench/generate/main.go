@@ -12,8 +12,9 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
+
+	"belay/bench/internal/runs"
 )
 
 const (
@@ -108,8 +109,7 @@ func run(peer []string) error {
 	for _, row := range append([]string{firstList}, generators()...) {
 		fmt.Printf("| %s |", row)
 		for _, s := range servers {
-			times := slices.Sorted(slices.Values(s.times[row]))
-			fmt.Printf(" %.2f ms |", times[len(times)/2].Seconds()*1000)
+			fmt.Printf(" %.2f ms |", runs.Percentile(s.times[row], 50).Seconds()*1000)
 		}
 		fmt.Println()
 	}

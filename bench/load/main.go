@@ -5,25 +5,18 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"slices"
 	"sync"
 	"time"
+
+	"belay/bench/internal/runs"
 )
 
 // maxGrowth is how much more memory the run's last sixth may hold than its second. The first warms up.
 const maxGrowth = 1.1
-
-func percentile[T cmp.Ordered](values []T, p int) (value T) {
-	if len(values) == 0 {
-		return value
-	}
-	return slices.Sorted(slices.Values(values))[(len(values)-1)*p/100]
-}
 
 // tally holds how the calls ended.
 type tally struct {
@@ -76,12 +69,12 @@ func run(callers int, length time.Duration, flags []string) error {
 		sixths[sixth] = append(sixths[sixth], mb)
 	}
 	all.Wait()
-	early, late := percentile(sixths[1], 50), percentile(sixths[5], 50)
+	early, late := runs.Percentile(sixths[1], 50), runs.Percentile(sixths[5], 50)
 	fmt.Println("| Answered | A second | Refused | Failed | Median | 99th percentile | Memory by sixths of the run, in MB |\n|--:|--:|--:|--:|--:|--:|---|")
 	fmt.Printf("| %d | %.0f | %d | %d | %d ms | %d ms |", len(t.answered), float64(len(t.answered))/time.Since(begin).Seconds(), t.refused, len(t.failed),
-		percentile(t.answered, 50).Milliseconds(), percentile(t.answered, 99).Milliseconds())
+		runs.Percentile(t.answered, 50).Milliseconds(), runs.Percentile(t.answered, 99).Milliseconds())
 	for _, samples := range sixths {
-		fmt.Printf(" %.0f", percentile(samples, 50))
+		fmt.Printf(" %.0f", runs.Percentile(samples, 50))
 	}
 	fmt.Println(" |")
 	switch {

@@ -14,13 +14,15 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/prometheus/procfs"
+
+	"belay/bench/internal/runs"
 	"belay/internal/live/kube/kubetest"
 )
 
@@ -92,22 +94,14 @@ func (s *server) measure(ctx context.Context, env []string) error {
 			s.later = append(s.later, took)
 		}
 	}
-	peak, err := peakKB(cmd.Process.Pid)
-	s.peakKB = max(s.peakKB, peak)
+	process, err := procfs.NewProc(cmd.Process.Pid) // while it lives, since the figure at its exit includes its parent's memory
+	if err != nil {
+		return err
+	}
+	status, err := process.NewStatus()
+	s.peakKB = max(s.peakKB, int(status.VmHWM>>10))
 	return err
 }
-
-// peakKB asks the kernel while the process lives, since the figure at its exit includes its parent's memory.
-func peakKB(pid int) (kb int, err error) {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err == nil {
-		_, rest, _ := strings.Cut(string(data), "VmHWM:")
-		_, err = fmt.Sscan(rest, &kb)
-	}
-	return kb, err
-}
-
-func median(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
 
 func run() error {
 	dir, err := os.MkdirTemp("", "belay-pods")
@@ -136,7 +130,7 @@ func run() error {
 	}
 	fmt.Println("| Server | First call | Later calls | Peak memory | Answer |\n|---|--:|--:|--:|--:|")
 	for _, s := range servers {
-		fmt.Printf("| %s | %.0f ms | %.0f ms | %d MB | %d bytes |\n", strings.Fields(s.command)[0], median(s.first), median(s.later), s.peakKB>>10, s.size)
+		fmt.Printf("| %s | %.0f ms | %.0f ms | %d MB | %d bytes |\n", strings.Fields(s.command)[0], runs.Percentile(s.first, 50), runs.Percentile(s.later, 50), s.peakKB>>10, s.size)
 	}
 	return nil
 }

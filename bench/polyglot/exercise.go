@@ -24,7 +24,7 @@ const catch = `g++ -std=c++17 -pthread -DEXERCISM_RUN_ALL_TESTS -o "$TMPDIR/test
 // exercise is one folder of the checkout.
 type exercise struct {
 	dir, language, name string
-	Files               struct{ Solution, Test, Example, Editor []string }
+	Files               struct{ Solution, Test, Example []string }
 }
 
 func load(dir string) (exercise, error) {

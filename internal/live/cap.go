@@ -24,6 +24,11 @@ const maxValue = tool.MaxResult - 3000
 // Text cleans, masks and cuts a text. Guarding the result again leaves it as it is.
 func Text(s string, limit int) string { return cut(guard.Text(s), limit) }
 
+// Line is Text with each run of white space made one space.
+func Line(s string, limit int) string {
+	return Text(strings.Join(strings.Fields(guard.Text(s)), " "), limit)
+}
+
 // cut steps back from a place where the stump of a value would be masked, and the mark with it.
 func cut(s string, limit int) string {
 	short := guard.Cut(s, limit)

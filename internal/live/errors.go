@@ -153,6 +153,4 @@ func (c *Client) reason(data []byte) string {
 	return complaint(cmp.Or(fields.Message, fields.Error, string(data)))
 }
 
-func complaint(s string) string {
-	return strings.Join(strings.Fields(Text(s, maxComplaint)), " ")
-}
+func complaint(s string) string { return Line(s, maxComplaint) }

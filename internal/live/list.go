@@ -2,6 +2,7 @@ package live
 
 import (
 	"encoding/json"
+	"slices"
 
 	"belay/internal/tool"
 )
@@ -39,4 +40,20 @@ func Window[T any](rows []T, offset, total int, wrap func(List) any) (tool.Page,
 		}
 		return wrap(list)
 	}}, nil
+}
+
+// Tally counts findings by kind. It returns those of the wanted kind, or with none all, in the order of the kinds' Choices.
+func Tally[F any, K interface {
+	~string
+	tool.Choices
+}](findings []F, wanted K, kindOf func(F) K) ([]F, map[K]int) {
+	var rows []F
+	counts := map[K]int{}
+	for _, kind := range wanted.Choices() {
+		same := slices.DeleteFunc(slices.Clone(findings), func(f F) bool { return kindOf(f) != K(kind) })
+		if counts[K(kind)] = len(same); wanted == "" || wanted == K(kind) {
+			rows = append(rows, same...)
+		}
+	}
+	return rows, counts
 }

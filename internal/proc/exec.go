@@ -3,8 +3,10 @@ package proc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os/exec"
+	"strings"
 	"time"
 )
 
@@ -41,4 +43,31 @@ func Exec(ctx context.Context, c Command) (int, error) {
 		return 0, err
 	}
 	return cmd.ProcessState.ExitCode(), nil
+}
+
+// Capture is Exec for a command that must succeed, and returns what it printed. Its complaint comes back as an error that starts with what.
+func Capture(ctx context.Context, what string, c Command) (string, error) {
+	var out, complaint strings.Builder
+	c.Stdout, c.Stderr = &out, &complaint
+	status, err := Exec(ctx, c)
+	if err == nil && status != 0 {
+		err = fmt.Errorf("%s: %s", what, strings.TrimSpace(complaint.String()))
+	}
+	return out.String(), err
+}
+
+// Bounded keeps up to Limit bytes of a program's output. Past that it calls Full, which should stop the program.
+type Bounded struct {
+	Limit int
+	Full  func()
+	Data  []byte
+}
+
+func (b *Bounded) Write(p []byte) (int, error) {
+	if len(b.Data)+len(p) > b.Limit {
+		b.Full()
+	} else {
+		b.Data = append(b.Data, p...)
+	}
+	return len(p), nil
 }

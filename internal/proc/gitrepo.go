@@ -41,6 +41,13 @@ func (g GitRepo) Run(ctx context.Context, args ...string) ([]byte, error) {
 	return gitOutput(g.command(ctx, args), args[0])
 }
 
+// Feed gives a command its input, and passes on what it prints.
+func (g GitRepo) Feed(ctx context.Context, input string, out io.Writer, args ...string) error {
+	cmd := g.command(ctx, args)
+	cmd.Stdin = strings.NewReader(input)
+	return runGit(cmd, args[0], out)
+}
+
 // Pipe is a running program that answers requests.
 type Pipe struct {
 	In  io.Writer

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os/exec"
 	"strings"
 )
@@ -24,14 +25,21 @@ func gitCommand(ctx context.Context, dir string, args []string) *exec.Cmd {
 }
 
 func gitOutput(cmd *exec.Cmd, verb string) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		reason, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-		return nil, fmt.Errorf("git %s: %s (%w)", verb, reason, err)
+	var out bytes.Buffer
+	if err := runGit(cmd, verb, &out); err != nil {
+		return nil, err
 	}
-	return out, nil
+	return out.Bytes(), nil
+}
+
+func runGit(cmd *exec.Cmd, verb string, out io.Writer) error {
+	var stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = out, &stderr
+	if err := cmd.Run(); err != nil {
+		reason, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
+		return fmt.Errorf("git %s: %s (%w)", verb, reason, err)
+	}
+	return nil
 }
 
 // Find returns the path of a program that is on the PATH, or named by a path, if it can be run.

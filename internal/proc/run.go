@@ -1,15 +1,12 @@
 package proc
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"belay/internal/guard"
 )
@@ -26,23 +23,17 @@ type Output struct {
 	Status         int
 }
 
-// Run runs a program in a folder, without Belay's own tokens in its environment.
-// When ctx ends, so do the program and its children. An exit status other than 0 is no error.
+// Run is Exec for a program whose output is to be shown. It has the user's environment, without Belay's own tokens.
 func Run(ctx context.Context, dir, program string, args ...string) (Output, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stdout, stderr := &bounded{stop: cancel}, &bounded{stop: cancel}
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, stdout, stderr, time.Second
-	cmd.Env = withoutTokens()
-	stopChildrenToo(cmd)
-	err := cmd.Run()
-	if _, exited := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
-		return Output{}, context.Cause(ctx)
-	} else if err != nil && !exited {
+	full := func() { cancel(fmt.Errorf("it printed more than the limit of %d MiB", MaxOutput>>20)) }
+	stdout, stderr := &Bounded{Limit: MaxOutput, Full: full}, &Bounded{Limit: MaxOutput, Full: full}
+	status, err := Exec(ctx, Command{Args: append([]string{program}, args...), Dir: dir, Env: withoutTokens(), Stdout: stdout, Stderr: stderr})
+	if err != nil {
 		return Output{}, err
 	}
-	return Output{guard.Text(stdout.text.String()), guard.Text(stderr.text.String()), cmd.ProcessState.ExitCode()}, nil
+	return Output{guard.Text(string(stdout.Data)), guard.Text(string(stderr.Data)), status}, nil
 }
 
 func withoutTokens() []string {
@@ -50,19 +41,4 @@ func withoutTokens() []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"BELAY_TOKEN", "GRAFANA_TOKEN", "PROMETHEUS_TOKEN"}, name)
 	})
-}
-
-// bounded stops the program that writes more than MaxOutput to it.
-type bounded struct {
-	text bytes.Buffer
-	stop context.CancelCauseFunc
-}
-
-func (b *bounded) Write(p []byte) (int, error) {
-	if b.text.Len()+len(p) > MaxOutput {
-		err := fmt.Errorf("it printed more than the limit of %d MiB", MaxOutput>>20)
-		b.stop(err)
-		return 0, err
-	}
-	return b.text.Write(p)
 }

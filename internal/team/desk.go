@@ -16,6 +16,7 @@ import (
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
 	"belay/internal/team/clone"
+	"belay/internal/team/pause"
 	"belay/internal/team/pipeline"
 	"belay/internal/team/store"
 	"belay/internal/team/ticket"
@@ -175,19 +176,9 @@ func (d *Desk) follow(ctx context.Context, id string, line func(ticket.Line), me
 		if err := meanwhile(); err != nil {
 			return t, err
 		}
-		if !pause(ctx, poll) {
+		if !pause.For(ctx, poll) {
 			return t, context.Cause(ctx)
 		}
-	}
-}
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
 	}
 }
 

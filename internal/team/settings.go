@@ -104,16 +104,6 @@ func set(target any, text string, tag reflect.StructTag) (err error) {
 	return nil
 }
 
-// Example returns the text of .env.example.
-func Example() string {
-	text := "# Settings of the ticket pipeline, with their defaults. Belay reads the environment, and never a file in a project.\n" +
-		"# Copy this to .env, take the # off what you change, and load it with: set -a; . ./.env; set +a\n"
-	for field := range reflect.TypeFor[Settings]().Fields() {
-		text += fmt.Sprintf("\n# %s\n#%s=%s\n", field.Tag.Get("help"), field.Tag.Get("env"), field.Tag.Get("default"))
-	}
-	return text
-}
-
 // own returns a path in the part of the workspace that is Belay's.
 func (s Settings) own(parts ...string) string {
 	return filepath.Join(append([]string{s.Workspace, ".belay"}, parts...)...)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/internal/proc"
+	"belay/internal/team/pause"
 	"belay/internal/team/pipeline"
 	"belay/internal/team/sandbox"
 	"belay/internal/team/store"
@@ -104,7 +105,7 @@ func (d *Desk) Reside(ctx context.Context) (stop func(), err error) {
 	go func() {
 		defer close(done)
 		const retry = 10 * time.Second
-		for wait, logged := time.Duration(0), ""; pause(ctx, wait); {
+		for wait, logged := time.Duration(0), ""; pause.For(ctx, wait); {
 			if _, err := os.Stat(s.Database); err != nil {
 				wait = poll
 			} else if err := d.Work(ctx); err != nil {

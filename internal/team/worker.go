@@ -14,6 +14,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
+	"belay/internal/team/pause"
 	"belay/internal/team/pipeline"
 	"belay/internal/team/sandbox"
 	"belay/internal/team/store"
@@ -129,7 +130,7 @@ func (d *Desk) startWorker(ctx context.Context) (*worker, error) {
 // every runs a chore now and then again and again.
 func (w *worker) every(ctx context.Context, period time.Duration, chore func(context.Context) error) {
 	w.chores.Go(func() {
-		for wait := time.Duration(0); pause(ctx, wait); wait = period {
+		for wait := time.Duration(0); pause.For(ctx, wait); wait = period {
 			if err := chore(ctx); err != nil && !errors.Is(err, context.Canceled) { // a stopping worker cancels its chores
 				w.log.Warn("a worker's chore failed", "cause", err)
 			}
@@ -214,7 +215,7 @@ func (w *worker) workflow(runtime dbos.Context, id string) (more bool, err error
 				if err == nil || ctx.Err() != nil {
 					return more, err
 				}
-				if w.log.Warn("a ticket's step will be tried again", "ticket", id, "cause", err); !pause(ctx, 3*time.Second) {
+				if w.log.Warn("a ticket's step will be tried again", "ticket", id, "cause", err); !pause.For(ctx, 3*time.Second) {
 					return true, context.Cause(ctx)
 				}
 			}
@@ -242,7 +243,7 @@ func (w *worker) advance(ctx context.Context, job *pipeline.Job, id, owner strin
 	step, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { // DBOS does not interrupt a step
-		for pause(step, poll) {
+		for pause.For(step, poll) {
 			if holds, err := w.Store.Holds(ctx, id, owner); err == nil && !holds {
 				stop(store.ErrLost)
 			}

@@ -3,11 +3,13 @@ package runs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -52,4 +54,12 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 		return nil, fmt.Errorf("%s in %s: %w: %s", cmd.Args[0], cmd.Dir, err, &stderr)
 	}
 	return out, nil
+}
+
+// Percentile returns the value below which p percent lie, or zero if there are none.
+func Percentile[T cmp.Ordered](values []T, p int) (value T) {
+	if len(values) == 0 {
+		return value
+	}
+	return slices.Sorted(slices.Values(values))[min(len(values)*p/100, len(values)-1)]
 }

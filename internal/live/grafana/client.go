@@ -79,7 +79,7 @@ func (c *client) get(ctx context.Context, path []string, query url.Values, membe
 		if _ = json.Unmarshal(data, &said); said.Message == nil && said.Error == nil {
 			return fmt.Errorf("it has no %s", cmp.Or(member, "list"))
 		}
-		complaint := strings.Join(strings.Fields(live.Text(textOf(said.Message)+" "+textOf(said.Error), live.MaxString)), " ")
+		complaint := live.Line(textOf(said.Message)+" "+textOf(said.Error), live.MaxString)
 		return &live.Error{
 			Status: http.StatusUnauthorized, Cause: fmt.Sprintf("Grafana answered with an error (%s) in place of data", complaint),
 			Remedy: "check that " + credentials + " holds a valid token with the Viewer role",

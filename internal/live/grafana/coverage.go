@@ -119,17 +119,7 @@ type listed struct {
 
 // page shares a result's room between the findings and the dashboards.
 func (j *judge) page(hits []hit, a CoverageArgs, offset int) (tool.Page, error) {
-	summary, order := map[Kind]int{}, a.Check.Choices()
-	for _, kind := range order {
-		summary[Kind(kind)] = 0
-	}
-	findings := slices.DeleteFunc(j.findings, func(f finding) bool {
-		summary[f.Check]++
-		return a.Check != "" && f.Check != a.Check
-	})
-	slices.SortStableFunc(findings, func(a, b finding) int {
-		return slices.Index(order, string(a.Check)) - slices.Index(order, string(b.Check))
-	})
+	findings, summary := live.Tally(j.findings, a.Check, func(f finding) Kind { return f.Check })
 	all := make([]listed, len(hits))
 	for i, h := range hits {
 		all[i] = listed{h.Title, h.UID, h.FolderTitle, h.URL}

@@ -43,7 +43,7 @@ func (c *Client) explain(ctx context.Context, err error) *live.Error {
 	fault := func(cause, remedy string) *live.Error {
 		return &live.Error{Cause: fmt.Sprintf("Kafka at %s %s", live.Text(where, live.MaxString), cause), Remedy: remedy}
 	}
-	quoted := " (" + strings.Join(strings.Fields(live.Text(said, live.MaxString)), " ") + ")"
+	quoted := " (" + live.Line(said, live.MaxString) + ")"
 	switch {
 	case network != nil && network.Op == "dial":
 		return fault("cannot be reached"+quoted, "check that it is running, its advertised listeners, and "+address)

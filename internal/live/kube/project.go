@@ -2,10 +2,7 @@ package kube
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"belay/internal/audit"
@@ -42,30 +39,15 @@ type ruleAt struct {
 }
 
 func openProject(ctx context.Context, dir string, all bool) (*project, error) {
-	found, err := audit.Request{Dir: dir, Within: []string{dir}}.Projects()
+	found, err := audit.Request{Dir: dir, Within: []string{dir}, All: all}.Projects()
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(found[0].Root)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the project: %w", err)
-	}
-	defer root.Close()
 	p := &project{
 		named: map[[2]string][]kuberules.Declaration{}, charts: map[string][]kuberules.Declaration{}, shown: map[ruleAt]engine.Finding{},
 		display: found[0].Display, leaks: map[*tree.File][]secret.Match{}, containerName: regexp.MustCompile(`container "[^"]*"`),
 	}
-	languages := slices.Clone(audit.Languages()) // the others do not run, but the settings may name their rules
-	for i, language := range languages {
-		switch language.Name {
-		case kuberules.Language().Name:
-			languages[i] = p.Language()
-		case secrets.Language().Name:
-		default:
-			languages[i].Audit = func(*rule.Run) {}
-		}
-	}
-	result, err := engine.Audit(ctx, found[0].Scan(ctx, root), engine.Options{Languages: languages, All: all, Display: p.display})
+	result, err := found[0].RunOnly(ctx, p.Language(), secrets.Language())
 	if err != nil {
 		return nil, err
 	}

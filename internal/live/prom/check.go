@@ -25,17 +25,9 @@ const (
 	unchecked       Kind = "unchecked"
 )
 
-// kinds lists them in the order of a result.
-func kinds() []Kind {
-	return []Kind{ruleFails, targetDown, alertNeverFires, jobWithoutAlert, alertNotLoaded, unchecked}
-}
-
-// Choices lists the kinds.
-func (Kind) Choices() (names []string) {
-	for _, kind := range kinds() {
-		names = append(names, string(kind))
-	}
-	return names
+// Choices lists the kinds, in the order of a result.
+func (Kind) Choices() []string {
+	return []string{string(ruleFails), string(targetDown), string(alertNeverFires), string(jobWithoutAlert), string(alertNotLoaded), string(unchecked)}
 }
 
 // CheckArgs are those of a check.
@@ -79,7 +71,7 @@ func (c *Client) Check(ctx context.Context, a CheckArgs, project Project, offset
 	if err != nil {
 		return tool.Page{}, err
 	}
-	result := checkResult{Summary: map[Kind]int{}}
+	var result checkResult
 	result.Checked.Jobs, result.Checked.Targets, result.Checked.ProjectRules = len(in.ScrapeJobs()), len(in.targets), len(project.Rules)
 	for _, t := range in.targets {
 		if t.Health == "down" {
@@ -102,17 +94,8 @@ func (c *Client) Check(ctx context.Context, a CheckArgs, project Project, offset
 	if warning := c.Warning(); warning != "" {
 		findings = append(findings, finding{Check: unchecked, Message: text("Prometheus warns, so its answers may be partial: " + warning)})
 	}
-	order := kinds()
-	for _, kind := range order {
-		result.Summary[kind] = 0
-	}
-	findings = slices.DeleteFunc(findings, func(f finding) bool {
-		result.Summary[f.Check]++
-		return a.Check != "" && f.Check != a.Check
-	})
-	slices.SortStableFunc(findings, func(a, b finding) int {
-		return cmp.Or(slices.Index(order, a.Check)-slices.Index(order, b.Check), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Rule, b.Rule))
-	})
+	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Rule, b.Rule)) })
+	findings, result.Summary = live.Tally(findings, a.Check, func(f finding) Kind { return f.Check })
 	return live.Page(findings, offset, func(list live.List) any {
 		result.List = list
 		return result

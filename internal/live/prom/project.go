@@ -2,9 +2,6 @@ package prom
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"slices"
 
 	"belay/internal/audit"
 	"belay/internal/audit/engine"
@@ -25,18 +22,9 @@ func ReadProject(ctx context.Context, dir string, within []string) (Project, err
 		return Project{}, err
 	}
 	p := projects[0]
-	root, err := os.OpenRoot(p.Root)
-	if err != nil {
-		return Project{}, fmt.Errorf("cannot open the project: %w", err)
-	}
-	defer root.Close()
 	var found Project
-	// The engine applies .belay.yaml, which may name any language's rules. None of those runs.
-	languages := slices.Clone(audit.Languages())
-	for i := range languages {
-		languages[i].Audit = func(*rule.Run) {}
-	}
-	languages[0].Audit = func(run *rule.Run) {
+	reader := promrules.Language() // as a language, it gets the files that .belay.yaml leaves
+	reader.Audit = func(run *rule.Run) {
 		for _, path := range run.Targets {
 			if ctx.Err() != nil {
 				return
@@ -54,7 +42,7 @@ func ReadProject(ctx context.Context, dir string, within []string) (Project, err
 			}
 		}
 	}
-	result, err := engine.Audit(ctx, p.Scan(ctx, root), engine.Options{Languages: languages, Display: p.Display})
+	result, err := p.RunOnly(ctx, reader)
 	if err != nil {
 		return Project{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"k8s.io/utils/ptr"
 )
 
 // Limits on what is made up, whatever a schema asks for.
@@ -53,7 +54,7 @@ func (m *sampler) value(declared *jsonschema.Schema, n, depth int) any {
 	case "integer", "number":
 		return number(numberIn(s, n))
 	case "array":
-		return m.list(s, max(orZero(s.MinItems), 1), depth)
+		return m.list(s, max(ptr.Deref(s.MinItems, 0), 1), depth)
 	case "object":
 		object := Arguments{}
 		for _, name := range s.Required {
@@ -94,13 +95,6 @@ func suggestions(declared, s *jsonschema.Schema) []any {
 	})
 }
 
-func orZero(n *int) int {
-	if n == nil {
-		return 0
-	}
-	return *n
-}
-
 // numberIn returns a small number that the schema allows.
 func numberIn(s *jsonschema.Schema, n int) *big.Rat {
 	unit := step(s)
@@ -133,7 +127,7 @@ func textFor(s *jsonschema.Schema, n int) string {
 			text = matching(re)
 		}
 	}
-	length := max(utf8.RuneCountInString(text), orZero(s.MinLength))
+	length := max(utf8.RuneCountInString(text), ptr.Deref(s.MinLength, 0))
 	if s.MaxLength != nil {
 		length = min(length, *s.MaxLength)
 	}

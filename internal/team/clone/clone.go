@@ -5,7 +5,6 @@ package clone
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,9 +30,9 @@ type History struct {
 type Clone struct {
 	Dir  string
 	root *os.Root
-	// branch and head are what is checked out, and tracked lists the files there.
-	branch, head string
-	tracked      []string
+	// head is the commit that is checked out, and tracked lists the files there.
+	head    string
+	tracked []string
 	// written lists the files that the next commit takes.
 	written []string
 	loaded  map[string]bool
@@ -50,7 +49,7 @@ func Create(ctx context.Context, dir string, h History) (*Clone, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Clone{Dir: dir, root: root, branch: h.Branch, loaded: map[string]bool{}}
+	c := &Clone{Dir: dir, root: root, loaded: map[string]bool{}}
 	format := "--object-format=sha1"
 	if len(h.Base) == 64 {
 		format = "--object-format=sha256"
@@ -74,14 +73,7 @@ func (c *Clone) git(ctx context.Context, stdin []byte, args ...string) (string, 
 		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
 		"GIT_AUTHOR_NAME=Belay", "GIT_AUTHOR_EMAIL=belay@localhost", "GIT_COMMITTER_NAME=Belay", "GIT_COMMITTER_EMAIL=belay@localhost",
 	}
-	var out, complaint bytes.Buffer
-	status, err := proc.Exec(ctx, proc.Command{
-		Args: append([]string{"git", "-c", "core.fsync=none"}, args...), Dir: c.Dir, Env: env, Stdin: bytes.NewReader(stdin), Stdout: &out, Stderr: &complaint,
-	})
-	if err == nil && status != 0 {
-		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(complaint.String()))
-	}
-	return out.String(), err
+	return proc.Capture(ctx, "git "+args[0], proc.Command{Args: append([]string{"git", "-c", "core.fsync=none"}, args...), Dir: c.Dir, Env: env, Stdin: bytes.NewReader(stdin)})
 }
 
 func (c *Clone) line(ctx context.Context, stdin []byte, args ...string) (string, error) {

@@ -80,10 +80,6 @@ func personal(folder string) bool {
 
 // printed runs one of the user's own programs, away from any project whose settings could change the answer.
 func printed(ctx context.Context, args []string) (string, error) {
-	var out, complaint strings.Builder
-	status, err := proc.Exec(ctx, proc.Command{Args: args, Dir: string(filepath.Separator), Env: os.Environ(), Stdout: &out, Stderr: &complaint})
-	if err == nil && status != 0 {
-		err = fmt.Errorf("%s failed: %s", args[0], strings.TrimSpace(complaint.String()))
-	}
-	return strings.TrimSpace(out.String()), err
+	out, err := proc.Capture(ctx, args[0]+" failed", proc.Command{Args: args, Dir: string(filepath.Separator), Env: os.Environ()})
+	return strings.TrimSpace(out), err
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"belay/internal/guard"
+	"belay/internal/team/pause"
 )
 
 const (
@@ -78,10 +79,8 @@ func (s *Session) send(ctx context.Context, r request) (reply, error) {
 			return reply{}, fmt.Errorf("%s asks for a wait of %s, which is past the ticket's time budget: submit it again later", s.Address(), f.after)
 		}
 		s.Log("The model's server failed (%s); trying again in %s", f.reason, wait.Round(100*time.Millisecond))
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, wait) {
 			return reply{}, context.Cause(ctx)
-		case <-time.After(wait):
 		}
 	}
 }

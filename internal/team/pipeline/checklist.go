@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 
+	"belay/internal/live"
 	"belay/internal/team/language"
 	"belay/internal/team/ticket"
 )
@@ -21,26 +21,23 @@ const (
 
 // decide scores the checklist, and approves or says what to change. Hidden is the part of unchecked that bars approval.
 func (j *Job) decide(ctx context.Context, o opinion, findings []ticket.Finding, unchecked, hidden []string) *ticket.Review {
-	where := func(keep func(ticket.Finding) bool) []ticket.Finding {
-		return slices.DeleteFunc(append([]ticket.Finding{}, findings...), func(f ticket.Finding) bool { return !keep(f) })
-	}
-	severe := where(ticket.Finding.Severe)
+	severe := only(findings, ticket.Finding.Severe)
 	r := &ticket.Review{
-		Summary: o.Summary, Findings: append(slices.Clone(severe), where(func(f ticket.Finding) bool { return !f.Severe() })...),
+		Summary: o.Summary, Findings: append(append([]ticket.Finding{}, severe...), only(findings, func(f ticket.Finding) bool { return !f.Severe() })...),
 		Changes:   append(describe(severe), prefixed("Let the audit check ", hidden)...),
 		Unchecked: append([]string{}, unchecked...), Corrections: append([]ticket.Correction{}, j.Corrections...),
 	}
 	judged := func(name string, v verdict, category string) ticket.Criterion {
-		if faults := where(func(f ticket.Finding) bool { return f.Source == "model" && f.Rule == category && f.Severity != "low" }); len(faults) > 0 {
+		if faults := only(findings, func(f ticket.Finding) bool { return f.Source == "model" && f.Rule == category && f.Severity != "low" }); len(faults) > 0 {
 			v = verdict{Evidence: describe(faults)[0]}
 		}
-		return ticket.Criterion{Name: name, Passed: v.Passed, Evidence: cmp.Or(brief(v.Evidence, 300), "The model gave no evidence")}
+		return ticket.Criterion{Name: name, Passed: v.Passed, Evidence: cmp.Or(live.Line(v.Evidence, 300), "The model gave no evidence")}
 	}
 	meets, passing := judged("Does what the ticket asks", o.Ticket, ""), j.testsPass()
 	r.Checklist = []ticket.Criterion{
 		meets, passing, j.everySourceTested(), j.coverage(),
-		none("No secrets in the code", "The audit found none", describe(where(func(f ticket.Finding) bool { return f.Rule == "secret-hardcoded" }))),
-		none("The audit is clean", "No new finding, with ignore comments disregarded", append(describe(where(func(f ticket.Finding) bool { return f.Source == "audit" })), unchecked...)),
+		none("No secrets in the code", "The audit found none", describe(only(findings, func(f ticket.Finding) bool { return f.Rule == "secret-hardcoded" }))),
+		none("The audit is clean", "No new finding, with ignore comments disregarded", append(describe(only(findings, func(f ticket.Finding) bool { return f.Source == "audit" })), unchecked...)),
 		j.finished(ctx), j.pinned(), j.hasCI(),
 		judged("Input is validated and errors are handled", o.Security, "security"),
 		judged("No needless work", o.Performance, "performance"),
@@ -60,7 +57,7 @@ func (j *Job) decide(ctx context.Context, o opinion, findings []ticket.Finding, 
 }
 
 func measured(name string, passed bool, format string, args ...any) ticket.Criterion {
-	return ticket.Criterion{Name: name, Passed: passed, Evidence: brief(fmt.Sprintf(format, args...), 300), Measured: true}
+	return ticket.Criterion{Name: name, Passed: passed, Evidence: live.Line(fmt.Sprintf(format, args...), 300), Measured: true}
 }
 
 // none is a criterion that is met if there are no faults.

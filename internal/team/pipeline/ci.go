@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 
+	"belay/internal/scaffold/ci"
 	"belay/internal/scaffold/kit"
 	"belay/internal/team/language"
 	"belay/internal/team/ticket"
@@ -11,7 +12,7 @@ import (
 // workflows lists the project's CI files.
 func (j *Job) workflows() []string {
 	return only(j.repo.Files(), func(name string) bool {
-		return language.Matches([]string{".github/workflows/*.{yml,yaml}", ".gitlab-ci.yml", "Jenkinsfile", ".circleci/config.yml", "azure-pipelines.yml"}, name)
+		return language.Matches([]string{".github/workflows/*.{yml,yaml}", ci.GitLabFile, ci.Jenkinsfile, ".circleci/config.yml", "azure-pipelines.yml"}, name)
 	})
 }
 

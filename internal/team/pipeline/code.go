@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/live"
 	"belay/internal/team/language"
 	"belay/internal/team/llm"
 )
@@ -118,7 +119,7 @@ func (j *Job) diagnose(ctx context.Context, failure string, tests []string) (dia
 	}
 	question.Choices = map[string][]string{"file": choices}
 	return llm.JSON(ctx, j.model, question, func(d *diagnosis) error {
-		if d.Cause = brief(d.Cause, 600); d.Cause == "" {
+		if d.Cause = live.Line(d.Cause, 600); d.Cause == "" {
 			return errors.New("the cause is empty")
 		}
 		return nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/guard"
+	"belay/internal/live"
 	"belay/internal/team/helper"
 	"belay/internal/team/llm"
 	"belay/internal/workspace"
@@ -34,7 +36,7 @@ func (j *Job) explore(ctx context.Context, purpose string, servers []helper.Serv
 	}
 	actions, tools := []string{"done", "list", "search", "read"}, []string{}
 	for _, t := range set.Tools {
-		actions, tools = append(actions, t.Name), append(tools, t.Name+": "+brief(t.Description, 200)+" Arguments: "+brief(t.Schema, 400))
+		actions, tools = append(actions, t.Name), append(tools, t.Name+": "+live.Line(t.Description, 200)+" Arguments: "+live.Line(t.Schema, 400))
 	}
 	var notes []string
 	var made []lookup
@@ -55,13 +57,13 @@ func (j *Job) explore(ctx context.Context, purpose string, servers []helper.Serv
 		if err != nil || move.Action == "done" || slices.Contains(made, move) {
 			break
 		}
-		j.logf("Looking up: %s %s", move.Action, brief(move.Argument, 200))
+		j.logf("Looking up: %s %s", move.Action, live.Line(move.Argument, 200))
 		answer, err := j.look(ctx, move, set.Tools)
 		if err != nil {
 			answer = "It failed: " + err.Error()
 			j.logf("%s", answer)
 		}
-		made, notes = append(made, move), append(notes, move.Action+" "+brief(move.Argument, 200)+"\n"+fenced(safe(answer, min(maxAnswer, j.Model.Room()/4))))
+		made, notes = append(made, move), append(notes, move.Action+" "+live.Line(move.Argument, 200)+"\n"+fenced(live.Text(answer, min(maxAnswer, j.Model.Room()/4))))
 	}
 	return strings.Join(notes, noteBreak), nil
 }
@@ -107,14 +109,14 @@ func (j *Job) search(ctx context.Context, text string) string {
 		if ctx.Err() != nil || !strings.Contains(strings.ToLower(content), text) {
 			continue
 		}
-		for i, line := range strings.Split(safe(content, len(content)+1000), "\n") {
+		for i, line := range strings.Split(guard.Text(content), "\n") {
 			if !strings.Contains(strings.ToLower(line), text) {
 				continue
 			}
 			if len(hits) == maxListed {
 				return strings.Join(hits, "\n") + "\nThere are more: search for something longer."
 			}
-			hits = append(hits, fmt.Sprintf("%s:%d: %s", name, i+1, brief(line, 160)))
+			hits = append(hits, fmt.Sprintf("%s:%d: %s", name, i+1, live.Line(line, 160)))
 		}
 	}
 	if hits == nil {

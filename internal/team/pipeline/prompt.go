@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/live"
+	"belay/internal/guard"
 	"belay/internal/team/llm"
 )
 
@@ -59,7 +59,7 @@ func (p *prompt) files(names []string, except string) *prompt {
 	for _, name := range names {
 		if text, err := p.j.repo.Read(name); err == nil && name != except && !slices.Contains(p.shown, name) {
 			p.shown = append(p.shown, name)
-			p.may("File "+name, fenced(safe(text, len(text)+1000)))
+			p.may("File "+name, fenced(guard.Text(text)))
 		}
 	}
 	return p
@@ -102,14 +102,6 @@ func bullets(items []string) string {
 		return ""
 	}
 	return "- " + strings.Join(items, "\n- ")
-}
-
-// safe cleans, masks and cuts a text.
-func safe(text string, limit int) string { return live.Text(text, limit) }
-
-// brief is safe, on one line.
-func brief(text string, limit int) string {
-	return safe(strings.Join(strings.Fields(safe(text, len(text)+1000)), " "), limit)
 }
 
 // ends keeps the start and the end of a masked text, where runners put the first error and the summary.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/guard"
+	"belay/internal/live"
 	"belay/internal/rule"
 	"belay/internal/team/llm"
 	"belay/internal/team/ticket"
@@ -74,7 +76,7 @@ func (j *Job) assess(ctx context.Context) error {
 	p := j.ask().files(slices.Concat(j.sources(), j.reviewed()), "").may("Plan", j.planText()).files(j.Suite.Written, "")
 	for _, name := range j.reviewed() {
 		if old := j.repo.At(ctx, j.History.Base, name); old != "" {
-			p.may("Before the change, "+name+" read", fenced(safe(old, len(old)+1000)))
+			p.may("Before the change, "+name+" read", fenced(guard.Text(old)))
 		}
 	}
 	question, err := p.notes(j.Notes).task("review", "Review this change for security, performance and documentation. Its tests pass. Report only faults that you can point to in the files above.")
@@ -88,7 +90,7 @@ func (j *Job) assess(ctx context.Context) error {
 	}
 	question.Choices = map[string][]string{"file": j.touched(), "severity": rule.SeverityNames(), "category": {"correctness", "security", "performance", "docs"}}
 	answer, err := llm.JSON(ctx, j.model, question, func(o *opinion) error {
-		if o.Summary = brief(o.Summary, 600); o.Summary == "" {
+		if o.Summary = live.Line(o.Summary, 600); o.Summary == "" {
 			return errors.New("the summary is empty")
 		}
 		return nil
@@ -97,7 +99,7 @@ func (j *Job) assess(ctx context.Context) error {
 		return err
 	}
 	for _, r := range answer.Findings {
-		f := ticket.Finding{Source: "model", Rule: r.Category, Severity: r.Severity, File: r.File, Message: brief(r.Problem, 400), Change: brief(r.Change, 400)}
+		f := ticket.Finding{Source: "model", Rule: r.Category, Severity: r.Severity, File: r.File, Message: live.Line(r.Problem, 400), Change: live.Line(r.Change, 400)}
 		if !slices.Contains(findings, f) {
 			findings = append(findings, f)
 		}
@@ -150,9 +152,9 @@ func (j *Job) mendFindings(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	left = append(left, slices.DeleteFunc(slices.Clone(j.Review.Findings), func(f ticket.Finding) bool { return f.Source == "audit" })...)
+	left = append(left, only(j.Review.Findings, func(f ticket.Finding) bool { return f.Source != "audit" })...)
 	for _, name := range files {
-		faults := describe(slices.DeleteFunc(slices.Clone(left), func(f ticket.Finding) bool { return f.File != name }))
+		faults := describe(only(left, func(f ticket.Finding) bool { return f.File == name }))
 		if len(faults) == 0 {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"belay/internal/scaffold"
 	"belay/internal/team/language"
 	"belay/internal/team/sandbox"
 	"belay/internal/team/store"
@@ -179,7 +180,7 @@ func (j *Job) warm(ctx context.Context, job sandbox.Job) {
 func (j *Job) building() string {
 	script := "set --"
 	for _, name := range j.sources() {
-		script += " './" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+		script += " " + scaffold.Shell("./"+name)
 	}
 	return script + "\n" + j.lang.Build + "\n"
 }

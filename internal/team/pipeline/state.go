@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/live"
 	"belay/internal/team/clone"
 	"belay/internal/team/store"
 	"belay/internal/team/ticket"
@@ -70,8 +71,8 @@ func (s *State) touched() []string {
 
 func (j *Job) sources() []string { return only(j.touched(), j.lang.IsSource) }
 
-func only(names []string, keep func(string) bool) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !keep(name) })
+func only[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
 }
 
 // restore makes the work tree that of the stored head.
@@ -99,7 +100,7 @@ func (j *Job) commit(ctx context.Context, subject, body string) (string, error) 
 		files = append(slices.DeleteFunc(files, func(f ticket.File) bool { return f.Path == name }), ticket.File{Path: name, Size: len(data), Digest: key})
 	}
 	slices.SortFunc(files, func(a, b ticket.File) int { return strings.Compare(a.Path, b.Path) })
-	tree, err := j.repo.Commit(ctx, strings.TrimSpace(brief(subject, 72)+"\n\n"+safe(body, 10_000))+"\n\nTicket: "+j.ticket.ID+"\n")
+	tree, err := j.repo.Commit(ctx, strings.TrimSpace(live.Line(subject, 72)+"\n\n"+live.Text(body, 10_000))+"\n\nTicket: "+j.ticket.ID+"\n")
 	if err == nil {
 		j.Files = files
 	}

@@ -157,7 +157,7 @@ func (s *Sandbox) Run(ctx context.Context, j Job) (Result, error) {
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Time, exceeded(fmt.Sprintf("it ran for longer than the limit of %s (BELAY_RUN_TIMEOUT)", s.Time)))
 	defer cancel()
-	out := &output{stop: stop}
+	out := &proc.Bounded{Limit: MaxOutput, Full: func() { stop(exceeded(fmt.Sprintf("it printed more than the limit of %d MiB", MaxOutput>>20))) }}
 	script := fmt.Sprintf("ulimit -f %d\n%s", MaxFile/512, j.Script)
 	cmd := proc.Command{Args: []string{"/bin/sh", "-ec", script}, Dir: j.Work, Env: environ(env), Stdout: out, Stderr: out}
 	switch s.Kind {
@@ -174,7 +174,7 @@ func (s *Sandbox) Run(ctx context.Context, j Job) (Result, error) {
 		cmd.Started = func(pid int) { go s.watch(ctx, pid, stop) }
 	}
 	status, err := proc.Exec(ctx, cmd)
-	text := out.text.String()
+	text := string(out.Data)
 	for _, name := range j.Secret {
 		if value := env[name]; value != "" {
 			text = strings.ReplaceAll(text, value, guard.Redacted)
@@ -194,20 +194,6 @@ func environ(env map[string]string) []string {
 		list = append(list, name+"="+env[name])
 	}
 	return list
-}
-
-// output stops the job that prints more than MaxOutput.
-type output struct {
-	text strings.Builder
-	stop context.CancelCauseFunc
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	if o.text.Len()+len(p) > MaxOutput {
-		o.stop(exceeded(fmt.Sprintf("it printed more than the limit of %d MiB", MaxOutput>>20)))
-		return len(p), nil
-	}
-	return o.text.Write(p)
 }
 
 // Remove deletes a folder that a job wrote to, whatever modes it left there.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"belay/internal/team/pause"
 )
 
 const watchEvery = 200 * time.Millisecond
@@ -13,14 +15,7 @@ const watchEvery = 200 * time.Millisecond
 // watch stops a job whose processes together pass the limit on memory or on their number. A limit on address
 // space would break Java, Node and Go, which reserve far more than they use, and control groups need privileges.
 func (s *Sandbox) watch(ctx context.Context, root int, stop context.CancelCauseFunc) {
-	tick := time.NewTicker(watchEvery)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
+	for pause.For(ctx, watchEvery) {
 		switch processes, memory := descendants(root); {
 		case memory > s.Memory:
 			stop(exceeded(fmt.Sprintf("it used more memory than the limit of %d MiB (BELAY_RUN_MEMORY_MB)", s.Memory>>20)))
