@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -194,4 +195,18 @@ func TestADrainWaitsForAToolWithALongerLimit(t *testing.T) {
 		must(t, s.cmd.Process.Signal(syscall.SIGTERM))
 		equal(t, c.tools, s.logged("draining")["limit_seconds"].(float64) > 60, c.longer)
 	}
+}
+
+func TestLongArgumentsReachTheToolWhole(t *testing.T) {
+	s, tag := newProject(t, nil).serveRaw(), strings.Repeat("x", 2000)
+	arguments := `{"filename":"main.tf","content":` + strconv.Quote("# "+tag+" \"belay-bulk-\"\n"+publicDatabase) + "}"
+	ask := func(params string) string {
+		return s.ask(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{` + params + `}}`)
+	}
+	want := ask(`"name":"audit","arguments":` + arguments)
+	contains(t, want, rdsPublic)
+	equal(t, "with a copy before them", ask(`"_meta":`+arguments+`,"name":"audit","arguments":`+arguments), want)
+	contains(t, ask(`"name":"audit","arguments":["`+tag+`"]`), "one JSON object")
+	contains(t, ask(`"name":"nothing","arguments":`+arguments), "unknown tool")
+	contains(t, ask(`"name":"audit","arguments":`+arguments+","), `"code":-32700,`, `"id":1,`)
 }

@@ -2,8 +2,11 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -11,8 +14,8 @@ import (
 	"belay/internal/tool"
 )
 
-// bulk carries a result's long values past the SDK, which would scan them three more times, at a greater cost than making them.
-// Each is replaced by a marker of random text, and put back as its line is written.
+// bulk carries long arguments and results past the SDK, which would scan them many times, at a greater cost than most tools' own.
+// Each is replaced by a marker of random text, and put back on the other side.
 type bulk struct{ held sync.Map }
 
 const (
@@ -24,6 +27,35 @@ func (b *bulk) hold(value []byte) string {
 	marker := bulkPrefix + rand.Text()
 	b.held.Store(marker, value)
 	return marker
+}
+
+// shorten returns a line with a marker in place of a tool's long arguments, and reports whether the line is JSON.
+func (b *bulk) shorten(line []byte) (short []byte, marker string, valid bool) {
+	var call struct {
+		Method string
+		Params struct{ Arguments json.RawMessage }
+	}
+	if len(line) < bulkFrom || json.Unmarshal(line, &call) != nil {
+		return line, "", json.Valid(line)
+	}
+	arguments := call.Params.Arguments
+	if call.Method != "tools/call" || len(arguments) < bulkFrom || bytes.Index(line, arguments) != bytes.LastIndex(line, arguments) {
+		return line, "", true
+	}
+	marker = b.hold(arguments)
+	return bytes.Replace(line, arguments, []byte(`"`+marker+`"`), 1), marker, true
+}
+
+// arguments puts back what shorten took.
+func (b *bulk) arguments(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && len(call.Params.Arguments) < bulkFrom {
+			if value, held := b.held.LoadAndDelete(strings.Trim(string(call.Params.Arguments), `"`)); held {
+				call.Params.Arguments = value.([]byte)
+			}
+		}
+		return next(ctx, method, req)
+	}
 }
 
 // answer gives a result markers for the values that are already JSON. A nil bulk gives none.

@@ -34,6 +34,7 @@ func TestArgumentsAreCheckedAndFilledIn(t *testing.T) {
 		`{"name": "a", "count": "3", "rate": "0.5", "on": "False", "sizes": "SMALL, large"}`: `{"name":"a","count":3,"rate":0.5,"on":false,"sizes":["small","large"]}`,
 		`{}`:                               `argument "name" is required`,
 		`[]`:                               "one JSON object",
+		`{"name": "a"} }`:                  "one JSON object",
 		`{"name": 1}`:                      "want a string",
 		`{"name": "sixsix"}`:               "limit of 5 characters",
 		`{"name": "a", "count": 10}`:       "want 1 to 9",

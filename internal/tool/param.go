@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -249,9 +250,9 @@ func (p Param) readList(value any) ([]string, error) {
 // with the names of the arguments that it ignored.
 func (t Tool) bind(raw json.RawMessage) (any, []string, error) {
 	var given map[string]any
-	decoder := json.NewDecoder(strings.NewReader(string(raw)))
+	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	if len(raw) > 0 && (!json.Valid(raw) || decoder.Decode(&given) != nil) {
+	if len(raw) > 0 && (decoder.Decode(&given) != nil || len(bytes.TrimSpace(raw[decoder.InputOffset():])) > 0) {
 		return nil, nil, fmt.Errorf("the arguments must be one JSON object, such as %s", t.Example)
 	}
 	names := make([]string, len(t.Params))
