@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/audit/terraform/funcs"
 	"belay/internal/audit/terraform/hclfile"
@@ -100,9 +101,6 @@ func (s scope) dispatch(expr hclsyntax.Expression) *val {
 	case *hclsyntax.ObjectConsExpr:
 		return s.object(e)
 	case *hclsyntax.ObjectConsKeyExpr:
-		if name := hcl.ExprAsKeyword(e.Wrapped); name != "" && !e.ForceNonLiteral {
-			return value.NewString(name)
-		}
 		return s.eval(e.Wrapped)
 	case *hclsyntax.ScopeTraversalExpr:
 		return s.reference(e)
@@ -176,6 +174,11 @@ func traverse(v *val, steps hcl.Traversal) *val {
 }
 
 func (s scope) template(e hclsyntax.Expression, exprs []hclsyntax.Expression) *val {
+	if len(exprs) == 1 {
+		if only, ok := exprs[0].(*hclsyntax.LiteralValueExpr); ok && only.Val.Type() == cty.String { // most strings are
+			return s.literal(value.FromCty(only.Val), e)
+		}
+	}
 	parts, plain := make([]*val, len(exprs)), true
 	for i, part := range exprs {
 		parts[i] = s.eval(part)
@@ -222,7 +225,10 @@ func (s scope) tuple(e *hclsyntax.TupleConsExpr) *val {
 func (s scope) object(e *hclsyntax.ObjectConsExpr) *val {
 	members, open := make(map[string]*val, len(e.Items)), false
 	for _, item := range e.Items {
-		key, keyFailed := s.element(item.KeyExpr)
+		key, keyFailed := &val{Kind: value.String, Text: bareKey(item.KeyExpr)}, false
+		if key.Text == "" {
+			key, keyFailed = s.element(item.KeyExpr)
+		}
 		member, failed := s.element(item.ValueExpr)
 		switch {
 		case keyFailed || failed:
@@ -236,6 +242,14 @@ func (s scope) object(e *hclsyntax.ObjectConsExpr) *val {
 	v := value.NewMap(members, open)
 	v.Shape = value.Structural
 	return s.literal(v, e)
+}
+
+// bareKey returns the name of a key that is written without quotes or brackets, or "".
+func bareKey(e hclsyntax.Expression) string {
+	if key, ok := e.(*hclsyntax.ObjectConsKeyExpr); ok && !key.ForceNonLiteral {
+		return hcl.ExprAsKeyword(key.Wrapped)
+	}
+	return ""
 }
 
 func (s scope) splat(e *hclsyntax.SplatExpr) *val {

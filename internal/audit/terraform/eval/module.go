@@ -36,11 +36,15 @@ func newModule(root *Root, config *hclfile.Module) *Module {
 
 // once computes a named value the first time. One that depends on itself is unknown.
 func once(values map[string]*val, name string, compute func() *val) *val {
-	if values[name] == nil {
-		values[name] = &val{}
-		values[name] = compute()
+	v, started := values[name]
+	if !started {
+		values[name] = nil
+		v = compute()
+		values[name] = v
+	} else if v == nil {
+		return &val{}
 	}
-	return values[name]
+	return v
 }
 
 // reference evaluates a name with its attributes and constant indexes.

@@ -1,6 +1,8 @@
 package value
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -118,9 +120,12 @@ func (v *Value) toPrimitive(t cty.Type) *Value {
 
 func (v *Value) toObject(t cty.Type, defaults *typeexpr.Defaults) *Value {
 	members := make(map[string]*Value, len(t.AttributeTypes()))
-	null := NewNull()
+	null, failed := NewNull(), Fail()
 	for name, memberType := range t.AttributeTypes() {
-		member := v.Attr(name)
+		member := failed // most optional attributes are left out
+		if _, has := slices.BinarySearch(v.Keys, name); has || v.Kind != Map || v.Open {
+			member = v.Attr(name)
+		}
 		if member.Kind == Failed && t.AttributeOptional(name) {
 			member = null
 		}

@@ -6,7 +6,6 @@ package value
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -198,7 +197,11 @@ func (v *Value) identity() string {
 
 // NewMap returns a map or object. An open one may have further members.
 func NewMap(members map[string]*Value, open bool) *Value {
-	keys := slices.Sorted(maps.Keys(members))
+	keys := make([]string, 0, len(members))
+	for key := range members {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
 	items := make([]*Value, len(keys))
 	for i, key := range keys {
 		items[i] = members[key]
