@@ -45,7 +45,8 @@ func (c *Cache) Scan(ctx context.Context, root string, fsys fs.FS, paths []strin
 	if c.listed.root != root {
 		c.listed = listed{root: root}
 	}
-	if c.listed.files = files; again && !current && !c.listed.watching && FindRoot(root) != "" {
+	// A watch that was made while git ran has not been found stale.
+	if c.listed.files = files; again && !current && c.listed.watch == last.watch && !c.listed.watching && FindRoot(root) != "" {
 		c.listed.watch, c.listed.watching = nil, true
 		go c.rewatch(context.WithoutCancel(ctx), root, files)
 	}

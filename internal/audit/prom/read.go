@@ -41,8 +41,8 @@ var marks = sync.OnceValue(func() patterns {
 		opening: regexp.MustCompile(`\A(?:\s*\{\s*"groups"|(?:---\n|#.*\n|\n)* +groups:)`),
 		object:  regexp.MustCompile(`\bkind["']? *: *["']?PrometheusRule\b`),
 		entry:   regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,] *)["']?(?:alert|record)["']? *: *\S`),
-		// What Helm, Jinja and ERB write, and an alert's own templates never do.
-		template:    regexp.MustCompile(`\{%-? *(?:raw|if|for|set|include)\b|<%|\{\{-? *(?:include |toYaml |tpl |'\{\{)|\{\{[^}]*\.(?:Values|Release|Chart)\.`),
+		// What Helm and Jinja write, and an alert's own templates never do.
+		template:    regexp.MustCompile(`\{%-? *(?:raw|if|for|set|include)\b|\{\{-? *(?:include |toYaml |tpl |'\{\{)|\{\{[^}]*\.(?:Values|Release|Chart)\.`),
 		logQL:       regexp.MustCompile(`\}\s*(?:\|[=~>]|\| *[a-z_]|![=~] *"")|\bbytes_(?:rate|over_time)\(|\b_(?:time|msg|stream):|\| *stats\b`),
 		metricsQL:   regexp.MustCompile(`(?i:^\s*with *\()|\s(?:default|ifnot|keep_metric_names)\s|\b(?:rollup\w*|range_\w+|running_\w+|label_(?:set|del|keep|copy|move|match)|(?:top|bottom)k_\w+|increase_pure|keep_last_value|median_over_time)\(`),
 		strings:     regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\x60[^\x60]*\x60|#.*`),
@@ -108,8 +108,15 @@ func onALine(text, word string, pattern *regexp.Regexp) bool {
 }
 
 func isTemplate(name, text string) bool {
-	return isTemplateName(name) || (strings.Contains(text, "{{") || strings.Contains(text, "%")) &&
-		(marks().template.MatchString(text) || strings.Contains("/"+name, "/templates/") && strings.Contains(text, "{{"))
+	if isTemplateName(name) || strings.Contains(text, "<%") || strings.Contains("/"+name, "/templates/") && strings.Contains(text, "{{") {
+		return true
+	}
+	for part := range strings.SplitSeq(text, "}") { // the pattern is slow over a whole file
+		if at := strings.IndexByte(part, '{'); at >= 0 && (strings.Contains(part, "{{") || strings.Contains(part, "{%")) && marks().template.MatchString(part[at:]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *file) skip(format string, args ...any) {

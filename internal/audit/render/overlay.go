@@ -61,17 +61,23 @@ func (p *Project) overlay(dir string) *overlay {
 		return o
 	}
 	p.overlays[dir] = nil
-	names := kustomizationNames()
-	i := slices.IndexFunc(names, func(name string) bool { return p.run.Has(path.Join(dir, name)) })
-	if i < 0 && p.detours < maxDetours {
-		if i = slices.IndexFunc(names, func(name string) bool { return p.isFile(path.Join(dir, name)) }); i >= 0 {
-			p.detours++
-		}
+	var file string
+	first := func(exists func(string) bool) bool {
+		return slices.ContainsFunc(kustomizationNames(), func(name string) bool {
+			file = path.Join(dir, name)
+			return exists(file)
+		})
 	}
-	if i < 0 || !p.isKustomization(path.Join(dir, names[i])) {
+	if !first(p.run.Has) {
+		if p.detours >= maxDetours || !first(p.isFile) {
+			return nil
+		}
+		p.detours++
+	}
+	if !p.isKustomization(file) {
 		return nil
 	}
-	o := &overlay{dir: dir, file: path.Join(dir, names[i])}
+	o := &overlay{dir: dir, file: file}
 	p.overlays[dir] = o
 	docs, whole := p.source(o.file).docs()
 	o.config = &tree.Node{Place: p.source(o.file).file.Line(1), Kind: tree.Map}
@@ -87,12 +93,37 @@ func (p *Project) overlay(dir string) *overlay {
 	return o
 }
 
+// reference is an entry of a kustomization, with the path that it names.
+type reference struct {
+	*tree.Node
+	name string
+}
+
+// references are all that a kustomization's own text says of other files.
+type references struct {
+	resources, components, inputs, data []reference
+	charts                              []*tree.Node
+}
+
+func (o *overlay) references(*tree.File) references {
+	resolved := func(entries ...[]*tree.Node) (all []reference) {
+		for _, entry := range slices.Concat(entries...) {
+			all = append(all, reference{entry, o.resolve(entry)})
+		}
+		return all
+	}
+	items := func(key string) []*tree.Node { return o.config.Get(key).Items() }
+	return references{
+		resolved(items("bases"), items("resources")), resolved(items("components")),
+		resolved(kustomize.Inputs(o.config)), resolved(kustomize.Data(o.config)), items("helmCharts"),
+	}
+}
+
 // link resolves what a kustomization refers to.
 func (p *Project) link(o *overlay) {
-	includes := 1
-	for _, entry := range slices.Concat(o.config.Get("bases").Items(), o.config.Get("resources").Items()) {
-		name := o.resolve(entry)
-		if p.isFile(name) {
+	includes, refs := 1, tree.Derive(p.source(o.file).file, "references", o.references)
+	for _, entry := range refs.resources {
+		if name := entry.name; p.isFile(name) {
 			p.used[name] = true
 			o.resources = append(o.resources, part{p.reachOf(name), func() manifest.Set { return p.objects(name) }})
 			includes++
@@ -101,32 +132,32 @@ func (p *Project) link(o *overlay) {
 			includes += base.includes
 		}
 	}
-	for entry := range o.config.All("components") {
+	for _, entry := range refs.components {
 		if component := p.included(o, entry); component != nil {
 			o.components = append(o.components, component)
 			o.add(component.reach)
 			includes += component.includes
 		}
 	}
-	for entry := range o.config.All("helmCharts") {
+	for _, entry := range refs.charts {
 		o.resources = append(o.resources, p.inflated(o, entry))
 	}
 	for _, resource := range o.resources {
 		o.add(resource.reach)
 	}
-	for _, entry := range kustomize.Inputs(o.config) {
-		if name := o.resolve(entry); p.isFile(name) {
+	for _, entry := range refs.inputs {
+		if name := entry.name; p.isFile(name) {
 			p.used[name] = true
 			o.add(p.reachOf(name))
 		} else if plugins := p.overlay(name); plugins != nil {
 			p.used[plugins.file] = true
 			o.add(plugins.reach)
 		} else if !IsRemote(entry.Text) && fs.ValidPath(name) {
-			o.missing = append(o.missing, entry)
+			o.missing = append(o.missing, entry.Node)
 		}
 	}
-	for _, entry := range kustomize.Data(o.config) {
-		o.audited = o.audited || p.run.IsTarget(o.resolve(entry))
+	for _, entry := range refs.data {
+		o.audited = o.audited || p.run.IsTarget(entry.name)
 		o.kinds["ConfigMap"] = true
 	}
 	o.includes = min(includes, MaxIncludes+1)
@@ -141,8 +172,8 @@ func (o *overlay) resolve(entry *tree.Node) string {
 }
 
 // included returns the base or component that an entry names. If there is none, the overlay is built without it.
-func (p *Project) included(o *overlay, entry *tree.Node) *overlay {
-	name := o.resolve(entry)
+func (p *Project) included(o *overlay, entry reference) *overlay {
+	name := entry.name
 	other := p.overlay(name)
 	switch {
 	case other != nil && other.includes > 0:
@@ -157,7 +188,7 @@ func (p *Project) included(o *overlay, entry *tree.Node) *overlay {
 	case p.detours >= maxDetours:
 		p.unchecked(entry.Place, fmt.Sprintf("more than %d kustomizations are reached through links: end the loop", maxDetours))
 	default:
-		o.missing = append(o.missing, entry)
+		o.missing = append(o.missing, entry.Node)
 	}
 	o.resources = append(o.resources, unreadable())
 	return nil
@@ -221,8 +252,8 @@ func (p *Project) kustomization(o *overlay) kustomize.Kustomization {
 }
 
 func (p *Project) isFile(name string) bool {
-	if p.run.Has(name) || len(workspace.Under(p.run.Files, name)) > 0 {
-		return p.run.Has(name)
+	if listed := p.run.Has(name); listed || len(workspace.Under(p.run.Files, name)) > 0 {
+		return listed
 	}
 	info, err := fs.Stat(p.run.FS, name)
 	return err == nil && !info.IsDir()

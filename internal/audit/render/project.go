@@ -166,16 +166,22 @@ func (p *Project) scan() {
 		}
 	}
 	names := slices.DeleteFunc(slices.Clone(p.run.Files), func(name string) bool { return !mayHoldObjects(name) || isTemplateName(name) })
+	plain := make([]bool, len(names))
 	p.run.Each(names, func(name string) {
 		s := p.source(name)
-		needed := isKustomizationName(name) || s.manifest && (p.run.IsTarget(name) || slices.ContainsFunc(s.kinds, isDeployer))
-		if needed && !p.isChartTemplate(name) {
+		if p.isKustomization(name) || !s.manifest || p.isChartTemplate(name) {
+			return
+		}
+		i, _ := slices.BinarySearch(names, name)
+		if plain[i] = true; p.run.IsTarget(name) || slices.ContainsFunc(s.kinds, isDeployer) {
 			s.docs()
 		}
 	})
-	p.manifests = slices.DeleteFunc(names, func(name string) bool {
-		return !p.source(name).manifest || p.isChartTemplate(name) || p.isKustomization(name)
-	})
+	for i, name := range names {
+		if plain[i] {
+			p.manifests = append(p.manifests, name)
+		}
+	}
 }
 
 // roots returns what no overlay or chart includes.

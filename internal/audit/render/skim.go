@@ -15,9 +15,10 @@ const skimFrom = 16 << 10
 
 // skim parses a file, less the bulk that no rule reads: the schemas of CRDs and
 // JSON documents in block scalars, such as dashboards. Those values become Unknown.
+// It returns nil if the file must be parsed whole.
 func skim(f *tree.File) *tree.Stream {
 	if len(f.Text) < skimFrom {
-		return tree.ParseYAML(f)
+		return nil
 	}
 	type gap struct{ at, removed int } // removed counts all gaps so far
 	var gaps []gap
@@ -29,12 +30,12 @@ func skim(f *tree.File) *tree.Stream {
 		gaps = append(gaps, gap{kept.Len(), from - kept.Len()})
 	}
 	if len(gaps) == 0 {
-		return tree.ParseYAML(f)
+		return nil
 	}
 	kept.WriteString(f.Text[from:])
 	stream := tree.ParseYAML(&tree.File{Path: f.Path, Text: kept.String()})
 	if len(stream.Errors) > 0 {
-		return tree.ParseYAML(f)
+		return nil
 	}
 	offset := func(at int) int {
 		if i := sort.Search(len(gaps), func(i int) bool { return gaps[i].at > at }); i > 0 {

@@ -76,6 +76,9 @@ func (p *Project) parse(name string, file *tree.File) (docs []*tree.Node, whole 
 		}
 	}
 	stream := tree.Derive(file, "skimmed", skim)
+	if stream == nil {
+		stream = p.run.YAML(file)
+	}
 	if syntax := tree.Derive(file, "template", func(*tree.File) string { return templateSyntax(stream) }); syntax != "" {
 		p.run.Unchecked(name, "it is a template (%s) outside a Helm chart: audit the rendered file", syntax)
 		return nil, false
