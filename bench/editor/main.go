@@ -1,12 +1,14 @@
 // Editor times a running belay, from the PATH, on edits of each file: through `belay lsp`, and through the audit tool of `belay serve`.
 //
 //	go run ./bench/editor FILE...
+//	go run ./bench/editor -all REPOSITORY...
 package main
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -22,48 +24,44 @@ import (
 	"belay/internal/workspace"
 )
 
-const keystrokes = 200
+// auditor audits a file with an unsaved text.
+type auditor func(path, text string) error
 
-// typing adds one character at a time to a comment at the top, which moves all that follows.
-// It returns the table's cells: the first audit, the median edit and the 95th percentile.
-func typing(text string, audit func(text string) error) (string, error) {
-	var times []float64
-	for i := range 1 + keystrokes {
-		start := time.Now()
-		if err := audit("# " + strings.Repeat("x", i) + "\n" + text); err != nil {
-			return "", err
-		}
-		times = append(times, time.Since(start).Seconds()*1000)
-	}
-	edits := slices.Sorted(slices.Values(times[1:]))
-	return fmt.Sprintf("%.0f | %.1f | %.1f", times[0], edits[keystrokes/2], edits[keystrokes*95/100]), nil
-}
+// frontEnd runs work against a belay that it starts in a folder.
+type frontEnd func(ctx context.Context, dir string, work func(auditor) error) error
 
-func belay(path, command string) *exec.Cmd {
+func belay(dir, command string) *exec.Cmd {
 	cmd := exec.Command("belay", command)
-	cmd.Dir = cmp.Or(workspace.FindRoot(filepath.Dir(path)), filepath.Dir(path))
+	cmd.Dir = dir
 	return cmd
 }
 
-func inEditor(ctx context.Context, path, text string) (string, error) {
-	editor, err := lsptest.Start(ctx, belay(path, "lsp"))
+func inEditor(ctx context.Context, dir string, work func(auditor) error) error {
+	editor, err := lsptest.Start(ctx, belay(dir, "lsp"))
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer editor.Close()
-	return typing(text, func(text string) error {
+	open := ""
+	return work(func(path, text string) error {
+		if open != "" && open != path {
+			if err := editor.Leave(open); err != nil {
+				return err
+			}
+		}
+		open = path
 		_, err := editor.Type(path, text)
 		return err
 	})
 }
 
-func inServer(ctx context.Context, path, text string) (string, error) {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: belay(path, "serve")}, nil)
+func inServer(ctx context.Context, dir string, work func(auditor) error) error {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: belay(dir, "serve")}, nil)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer session.Close()
-	return typing(text, func(text string) error {
+	return work(func(path, text string) error {
 		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "audit", Arguments: map[string]any{"filename": path, "content": text}})
 		if err == nil && result.IsError {
 			err = errors.New(result.Content[0].(*mcp.TextContent).Text)
@@ -72,34 +70,83 @@ func inServer(ctx context.Context, path, text string) (string, error) {
 	})
 }
 
-func measure(ctx context.Context, name string) error {
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return err
-	}
+// typing adds one character at a time to a comment at the top, which moves all that follows.
+// It returns the time of the first audit, and those of the edits in order of size.
+func typing(audit auditor, path string, keystrokes int) (first float64, edits []float64, err error) {
 	text, err := os.ReadFile(path)
+	for i := 0; i <= keystrokes && err == nil; i++ {
+		typed, start := "# "+strings.Repeat("x", i)+"\n"+string(text), time.Now()
+		err = audit(path, typed)
+		edits = append(edits, time.Since(start).Seconds()*1000)
+	}
 	if err != nil {
+		return 0, nil, err
+	}
+	return edits[0], slices.Sorted(slices.Values(edits[1:])), nil
+}
+
+func percentile(sorted []float64, p int) float64 { return sorted[len(sorted)*p/100] }
+
+// oneFile returns the table's cells: the first audit, the median edit and the 95th percentile.
+func oneFile(ctx context.Context, in frontEnd, path string) (cells string, err error) {
+	err = in(ctx, cmp.Or(workspace.FindRoot(filepath.Dir(path)), filepath.Dir(path)), func(audit auditor) error {
+		first, edits, err := typing(audit, path, 200)
+		if err == nil {
+			cells = fmt.Sprintf("%.0f | %.1f | %.1f", first, percentile(edits, 50), percentile(edits, 95))
+		}
 		return err
+	})
+	return cells, err
+}
+
+// everyFile takes each source file's median edit. Its cells are their median, their 95th percentile, and how many miss the target.
+func everyFile(ctx context.Context, in frontEnd, dir string) (cells string, err error) {
+	const target = 20
+	var medians []float64
+	err = in(ctx, dir, func(audit auditor) error {
+		for _, name := range workspace.Scan(ctx, dir, os.DirFS(dir), []string{"."}).Targets {
+			if !slices.Contains([]string{".tf", ".tofu", ".yaml", ".yml", ".py"}, filepath.Ext(name)) && filepath.Base(name) != "Dockerfile" {
+				continue
+			}
+			_, edits, err := typing(audit, filepath.Join(dir, name), 7)
+			if err != nil {
+				return err
+			}
+			if medians = append(medians, percentile(edits, 50)); percentile(edits, 50) > target {
+				log.Printf("%.1f ms: %s", percentile(edits, 50), name)
+			}
+		}
+		return nil
+	})
+	if len(medians) == 0 {
+		return "", cmp.Or(err, fmt.Errorf("%s has no source files", dir))
 	}
-	editor, err := inEditor(ctx, path, string(text))
-	if err != nil {
-		return err
-	}
-	server, err := inServer(ctx, path, string(text))
-	if err == nil {
-		fmt.Printf("| %s | %s | %s |\n", name, editor, server)
-	}
-	return err
+	slices.Sort(medians)
+	within, _ := slices.BinarySearch(medians, target)
+	return fmt.Sprintf("%.1f | %.1f | %d of %d", percentile(medians, 50), percentile(medians, 95), len(medians)-within, len(medians)), err
 }
 
 func main() {
-	if len(os.Args) < 2 {
-		log.Fatal("usage: editor FILE...")
+	all := flag.Bool("all", false, "edit every source file of each repository, and log the slow ones")
+	if flag.Parse(); flag.NArg() == 0 {
+		log.Fatal("usage: editor FILE..., or editor -all REPOSITORY...")
 	}
-	fmt.Println("| File (times in ms) | Editor: opening | Median | 95% | Server: first | Median | 95% |\n|---|--:|--:|--:|--:|--:|--:|")
-	for _, name := range os.Args[1:] {
-		if err := measure(context.Background(), name); err != nil {
+	measure, head := oneFile, "File (times in ms) | Editor: opening | Median | 95% | Server: first | Median | 95%"
+	if *all {
+		measure, head = everyFile, "Repository (times in ms) | Editor: median file | 95% | Over 20 | Server: median file | 95% | Over 20"
+	}
+	fmt.Printf("| %s |\n|---|--:|--:|--:|--:|--:|--:|\n", head)
+	for _, name := range flag.Args() {
+		path, err := filepath.Abs(name)
+		row := []string{name, "", ""}
+		for i, in := range []frontEnd{inEditor, inServer} {
+			if err == nil {
+				row[i+1], err = measure(context.Background(), in, path)
+			}
+		}
+		if err != nil {
 			log.Fatal(err)
 		}
+		fmt.Printf("| %s |\n", strings.Join(row, " | "))
 	}
 }

@@ -110,6 +110,12 @@ func (e *Editor) Type(path, text string) ([]Diagnostic, error) {
 	}
 }
 
+// Leave closes a file.
+func (e *Editor) Leave(path string) error {
+	delete(e.versions, uriOf(path))
+	return e.conn.Notify(e.ctx, "textDocument/didClose", object{"textDocument": object{"uri": uriOf(path)}})
+}
+
 // Actions returns the actions on offer for a range.
 func (e *Editor) Actions(path string, at Range) (actions []Action, err error) {
 	err = e.conn.Call(e.ctx, "textDocument/codeAction", object{"textDocument": object{"uri": uriOf(path)}, "range": at}, &actions)
