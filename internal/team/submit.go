@@ -148,16 +148,3 @@ func (d *Desk) prospects(ctx context.Context, toWait bool) (string, error) {
 	_, err = d.equip(ctx, s)
 	return "Queued.", err
 }
-
-func (d *Desk) openQueue(ctx context.Context) (*store.Store, dbos.Context, error) {
-	db, err := d.open(ctx, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.queue == nil {
-		d.queue, err = d.connect(ctx, db, "desk")
-	}
-	return db, d.queue, err
-}

@@ -129,3 +129,9 @@ func unix(seconds float64) time.Time { return time.UnixMilli(int64(math.Round(se
 
 // stamp is the form in which times are sent and shown.
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.999Z") }
+
+// decoded returns the labels. A fault in them is reported when they are shown.
+func (l labelSet) decoded() (labels map[string]string) {
+	_ = json.Unmarshal([]byte(l), &labels)
+	return labels
+}

@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"time"
-
-	"belay/internal/version"
 )
 
 // The revisions at which MCP changed in a way that matters here.
@@ -98,82 +95,6 @@ func (c *Client) open(ctx context.Context) error {
 		c.link = started
 	}
 	return err
-}
-
-// negotiate tries the current revision first. An older server may refuse that, ignore it, or die of it.
-func (c *Client) negotiate(ctx context.Context) error {
-	brief, cancel := context.WithTimeoutCause(ctx, c.Timeout/3, ErrHung)
-	defer cancel()
-	probe := c.discover(brief)
-	if probe == nil {
-		return nil
-	}
-	if errors.Is(probe, errEnded) {
-		if err := c.open(ctx); err != nil {
-			return err
-		}
-	}
-	err := c.initialize(ctx, Previous)
-	if _, refused := errors.AsType[*RPCError](err); refused && errors.Is(probe, ErrHung) { // it was only slow to start
-		return c.discover(ctx)
-	}
-	return err
-}
-
-type identity struct{ Name, Version string }
-
-// greeting is the answer to either opening request.
-type greeting struct {
-	ProtocolVersion   string
-	SupportedVersions []string
-	Instructions      string
-	Capabilities      struct{ Tools *struct{} }
-	ServerInfo        identity
-	Meta              struct {
-		ServerInfo identity `json:"io.modelcontextprotocol/serverInfo"`
-	} `json:"_meta"`
-}
-
-func (c *Client) greet(ctx context.Context, method string, params map[string]any) (g greeting, err error) {
-	result, err := c.Request(ctx, method, params, nil)
-	if err == nil {
-		err = json.Unmarshal(result, &g)
-	}
-	if err != nil {
-		return g, fmt.Errorf("%s: %w", method, err)
-	}
-	who := g.ServerInfo
-	if who.Name == "" {
-		who = g.Meta.ServerInfo
-	}
-	c.Name, c.Version, c.Instructions, c.HasTools = who.Name, who.Version, g.Instructions, g.Capabilities.Tools != nil
-	return g, nil
-}
-
-func (c *Client) discover(ctx context.Context) error {
-	c.Revision = Current
-	g, err := c.greet(ctx, "server/discover", nil)
-	if err == nil && !slices.Contains(g.SupportedVersions, Current) {
-		return fmt.Errorf("server/discover: it speaks %q, not %s", g.SupportedVersions, Current)
-	}
-	return err
-}
-
-func (c *Client) initialize(ctx context.Context, revision string) error {
-	c.Revision = ""
-	g, err := c.greet(ctx, "initialize", map[string]any{"protocolVersion": revision, "capabilities": struct{}{}, "clientInfo": self()})
-	if err != nil {
-		return err
-	}
-	if !slices.Contains(Revisions()[1:], g.ProtocolVersion) {
-		return fmt.Errorf("initialize: it answers with the unknown revision %q", g.ProtocolVersion)
-	}
-	c.Revision = g.ProtocolVersion
-	return c.notify(ctx, "notifications/initialized", nil)
-}
-
-func self() map[string]string {
-	return map[string]string{"name": "belay-mcp-check", "version": version.String()}
 }
 
 func (c *Client) prepare(method string, params map[string]any, header http.Header) request {

@@ -1,10 +1,13 @@
 package project
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"belay/internal/scaffold"
 )
 
 // Service says how a part is started.
@@ -123,4 +126,28 @@ func ShellCommand(line string) []string {
 		return []string{"sh", "-c", "exec " + line}
 	}
 	return words
+}
+
+// safe reports whether a path or name from the repository can stand in a command as it is.
+func safe(text string) bool {
+	_, err := scaffold.RelPath("").Check("./" + text)
+	return err == nil && text != "" && text[0] != '-'
+}
+
+// likeliest returns the candidate that is named after the project or like a server, else the first.
+func (p Part) likeliest(candidates []string) string {
+	candidates = slices.DeleteFunc(scaffold.Unique(candidates), func(c string) bool { return !safe(c) })
+	if len(candidates) == 0 {
+		return ""
+	}
+	chosen := candidates[0]
+	for _, name := range []string{"web", "api", "server", path.Base(p.Name), "."} {
+		if i := slices.IndexFunc(candidates, func(c string) bool { return path.Base(c) == name }); i >= 0 {
+			chosen = candidates[i]
+		}
+	}
+	if len(candidates) > 1 {
+		p.repo.Note("The project has %d programs, and the image starts %s.", len(candidates), chosen)
+	}
+	return chosen
 }

@@ -100,13 +100,6 @@ func (j *Job) finished(ctx context.Context) ticket.Criterion {
 	})))
 }
 
-func prefixed(prefix string, names []string) []string {
-	for i := range names {
-		names[i] = prefix + names[i]
-	}
-	return names
-}
-
 func (j *Job) pinned() ticket.Criterion {
 	loose := only(j.touched(), func(name string) bool {
 		for glob, pattern := range j.lang.Loose {

@@ -1,0 +1,78 @@
+package prom
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/internal/live"
+	"belay/internal/tool"
+)
+
+// State is that of an active alert.
+type State string
+
+// Choices lists the states, most urgent first.
+func (State) Choices() []string { return []string{"firing", "pending"} }
+
+// AlertsArgs choose among the active alerts.
+type AlertsArgs struct {
+	State  State  `json:"state" help:"only the alerts in this state"`
+	Search string `json:"search" help:"only the alerts with this in their name, in any letter case" max:"200"`
+}
+
+type alert struct {
+	Name    string   `json:"name"`
+	State   State    `json:"state"`
+	Since   string   `json:"since"`
+	Value   number   `json:"value"`
+	Labels  labelSet `json:"labels"`
+	Message text     `json:"message,omitempty"`
+	Runbook text     `json:"runbook_url,omitempty"`
+
+	severity int
+}
+
+// Alerts lists the active alerts: firing before pending, and the most severe first.
+func (c *Client) Alerts(ctx context.Context, a AlertsArgs, offset int) (tool.Page, error) {
+	type sent struct {
+		Labels      labelSet
+		Annotations map[string]string
+		State       State
+		ActiveAt    time.Time
+		Value       number
+	}
+	var rows []alert
+	counts := map[State]int{}
+	err := c.ask(ctx, live.Request{Path: api("alerts")}, member("alerts", items(func(s sent) {
+		labels := s.Labels.decoded()
+		if !strings.Contains(strings.ToLower(labels["alertname"]), strings.ToLower(a.Search)) {
+			return
+		}
+		if counts[s.State]++; a.State != "" && a.State != s.State {
+			return
+		}
+		said := slices.DeleteFunc([]string{s.Annotations["summary"], s.Annotations["description"], s.Annotations["message"]}, func(s string) bool { return s == "" })
+		rows = append(rows, alert{
+			Name: labels["alertname"], State: s.State, Since: stamp(s.ActiveAt), Value: s.Value, Labels: s.Labels,
+			Message: text(strings.Join(slices.Compact(said), "\n")), Runbook: text(s.Annotations["runbook_url"]),
+			severity: slices.Index([]string{"info", "low", "medium", "warning", "error", "high", "page", "critical"}, strings.ToLower(labels["severity"])),
+		})
+	})))
+	if err != nil {
+		return tool.Page{}, err
+	}
+	slices.SortFunc(rows, func(a, b alert) int {
+		return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(b.severity, a.severity), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Labels, b.Labels))
+	})
+	return live.Page(rows, offset, func(list live.List) any {
+		return struct {
+			Firing  int    `json:"firing"`
+			Pending int    `json:"pending"`
+			Warning string `json:"warning,omitempty"`
+			live.List
+		}{counts["firing"], counts["pending"], c.Warning(), list}
+	})
+}

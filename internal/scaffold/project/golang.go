@@ -1,0 +1,35 @@
+package project
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+func readGo(p *Part) bool {
+	if !p.Has("go.mod") {
+		return false
+	}
+	p.manifest, p.Locked = p.Text("go.mod"), p.Has("go.sum")
+	p.Name = capture(`(?m)^\s*module\s+"?([^\s"]+?)(?:/v\d+)?"?\s*(?://.*)?$`, p.manifest)
+	p.Frameworks = mentioned(p.manifest, "gin=github.com/gin-gonic/gin", "echo=github.com/labstack/echo", "chi=github.com/go-chi/chi", "fiber=github.com/gofiber/fiber")
+	if p.Locked && !p.Mentions("=> .") && !p.Has("go.work", "vendor") {
+		p.Manifests = []string{"go.mod", "go.sum"}
+	}
+	return true
+}
+
+func goService(p Part) Service {
+	s := Service{Cgo: p.Mentions("mattn/go-sqlite3") || p.Mentions("confluent-kafka-go")}
+	sources, isMain := p.sources(".go"), regexp.MustCompile(`(?m)^func main\(\)`)
+	var mains []string
+	for _, src := range sources {
+		if isMain.MatchString(src.text) && !strings.Contains(src.text, "//go:build ignore") {
+			mains = append(mains, path.Dir(src.path))
+		}
+		s.Cgo = s.Cgo || strings.Contains(src.text, "\nimport \"C\"")
+	}
+	s.Main, s.Assets = p.likeliest(mains), p.named(sources)
+	s.findPort(p, sources)
+	return s
+}

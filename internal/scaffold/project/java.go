@@ -1,0 +1,54 @@
+package project
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func readJava(p *Part) bool {
+	switch script := p.first("build.gradle.kts", "build.gradle"); {
+	case p.Has("pom.xml"):
+		p.manifest = p.Text("pom.xml")
+		own := regexp.MustCompile(`(?s)<!--.*?-->|<parent>.*?</parent>`).ReplaceAllString(p.manifest, "")
+		p.Name = capture(`<artifactId>\s*([^<\s]+)`, own)
+	case p.Has(script, "settings.gradle.kts", "settings.gradle"):
+		p.Manager, p.manifest = Gradle, p.Text(script)
+		p.Name = capture(`rootProject\.name\s*=\s*["']([^"']+)`, p.Text(p.first("settings.gradle.kts", "settings.gradle")))
+	default:
+		return false
+	}
+	folders := p.folders()
+	for _, dir := range folders[:min(len(folders), MaxFolders)] {
+		module := p.repo.Folder(dir)
+		if script := module.first("pom.xml", "build.gradle.kts", "build.gradle"); script != "" && safe(dir) {
+			p.modules, p.manifest = append(p.modules, dir), p.manifest+"\n"+module.Text(script)
+		}
+	}
+	p.Frameworks = mentioned(p.manifest, "spring-boot=org.springframework.boot", "quarkus=io.quarkus")
+	return true
+}
+
+func javaService(p Part) Service {
+	var s Service
+	sources := p.sources(".java", ".properties", ".yml", ".yaml")
+	sources = slices.DeleteFunc(sources, func(src source) bool { return !strings.Contains(src.path, "src/main/") })
+	s.findPort(p, sources)
+	isMain := regexp.MustCompile(`\bvoid\s+main\s*\(`)
+	var classes []string
+	modules := map[string]string{}
+	for _, src := range sources {
+		if name, ok := strings.CutSuffix(path.Base(src.path), ".java"); ok && isMain.MatchString(src.text) {
+			class := strings.TrimPrefix(capture(`(?m)^\s*package\s+([\w.]+)`, src.text)+"."+name, ".")
+			classes = append(classes, class)
+			if module, _, _ := strings.Cut(src.path, "/src/main/"); module != src.path && safe(module) {
+				modules[class] = module
+			}
+		}
+	}
+	s.Main = cmp.Or(capture(`<mainClass>\s*([\w.]+)\s*<`, p.manifest), p.likeliest(classes))
+	s.Module = modules[s.Main]
+	return s
+}

@@ -1,0 +1,55 @@
+package language
+
+import (
+	_ "embed"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Declared lists the names of the tests in a file's text.
+func (l Language) Declared(text string) []string {
+	if l.Declares == "" {
+		return nil
+	}
+	var names []string
+	for _, m := range regexp.MustCompile(l.Declares).FindAllStringSubmatch(text, -1) {
+		names = append(names, strings.TrimSpace(m[1]))
+	}
+	return names
+}
+
+var assertions = sync.OnceValues(func() (any, empty *regexp.Regexp) {
+	return regexp.MustCompile(`(?i)assert|\bexpect\(|\braises\(|\w\.(?:Error|Fatal)f?\(|\.Fail|\brequire\.\w+\(|should_panic|\bfail\(|\bnot ok\b`),
+		regexp.MustCompile(`(?i)^\s*(?:#[^\[]|//|/?\*|import\b|from \S+ import|use\b)|require\(|(?:assert\w*(?:\.ok)?!?|expect)[( ]\s*(?:true|1)\s*(?:[,;)]|$)|\bor true\b|\|\| *true\b`)
+})
+
+// Assertions counts the lines of a test that check something. Comments, imports and checks that cannot fail do not count.
+func Assertions(text string) int {
+	checks, empty := assertions()
+	n := 0
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, "\r\n"); checks.MatchString(line) && !empty.MatchString(line) {
+			n++
+		}
+	}
+	return n
+}
+
+var skips = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:t|pytest|test|it|describe|self|unittest|mark)\.(?:skip\w*|xfail|importorskip|expectedFailure|todo|only|failing|fails)\b|\bassume(?:True|False|That)\(|` +
+		`\bx(?:it|test|describe)\(|\b(?:skip|todo): *true|#\[ignore|@(?:Disabled|Ignore)|# *skip\b|//go:build`)
+})
+
+// Skips counts the places in a test file that switch a test off, or expect it to fail.
+func Skips(text string) int { return len(skips().FindAllStringIndex(text, -1)) }
+
+// SplitInline cuts a source file where its own tests start.
+func (l Language) SplitInline(text string) (code, tests string) {
+	if l.Inline != "" {
+		if at := regexp.MustCompile(l.Inline).FindStringIndex(text); at != nil {
+			return text[:at[0]], text[at[0]:]
+		}
+	}
+	return text, ""
+}
