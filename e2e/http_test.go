@@ -5,7 +5,6 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -17,6 +16,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"belay/internal/commontest"
 )
 
 const explainCall = `{"rule": "k8s-privileged"}`
@@ -146,14 +147,8 @@ func TestAnOpenBindNeedsAFlagAndIsLoud(t *testing.T) {
 	equal(t, "status", s.list().status, http.StatusOK)
 }
 
-func freePort() string {
-	listener := must2(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
-
 func TestTheEnvironmentAloneConfiguresTheServer(t *testing.T) {
-	p, port := newProject(t, nil), freePort()
+	p, port := newProject(t, nil), commontest.FreePorts(1)[0]
 	p.env = []string{
 		"DEVOPS_OS_TRANSPORT=Streamable-HTTP", "DEVOPS_OS_HOST=localhost", "DEVOPS_OS_PORT=" + port, "BELAY_PORT=tcp://10.0.0.1:8000",
 		"DEVOPS_OS_MCP_ENDPOINT=/api/mcp", "DEVOPS_OS_LOG_LEVEL=CRITICAL",
@@ -244,7 +239,7 @@ func TestRequestsPastTheSizeOrRateLimitAreRefused(t *testing.T) {
 }
 
 func TestShippedHealthChecksWork(t *testing.T) {
-	root, port := &project{t: t, dir: "..", home: t.TempDir()}, freePort()
+	root, port := &project{t: t, dir: "..", home: t.TempDir()}, commontest.FreePorts(1)[0]
 	dockerfile := root.read("Dockerfile")
 	command := func(text, after string) []string {
 		list := regexp.MustCompile(after + `\s*(\[.*\])`).FindStringSubmatch(strings.ReplaceAll(text, ":8000", ":"+port))

@@ -15,6 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"belay/internal/commontest"
 )
 
 var (
@@ -173,11 +175,7 @@ func call(t *testing.T, session *mcp.ClientSession, tool, arguments string) (str
 
 func decode[T any](t *testing.T, text string) T {
 	t.Helper()
-	var v T
-	if err := json.Unmarshal([]byte(text), &v); err != nil {
-		t.Fatalf("%v in %.500s", err, text)
-	}
-	return v
+	return commontest.Decode[T](t, text)
 }
 
 func encode(t *testing.T, v any) string {
@@ -189,25 +187,17 @@ func encode(t *testing.T, v any) string {
 
 func must(t *testing.T, err error) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	commontest.Must(t, err)
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	commontest.Equal(t, what, got, want)
 }
 
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%.2000s", part, text)
-		}
-	}
+	commontest.Contains(t, text, parts...)
 }
 
 // snapshot compares text with a committed file, or rewrites that under -update.

@@ -4,9 +4,7 @@ package e2e
 
 import (
 	"bytes"
-	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -19,6 +17,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
+
+	"belay/internal/commontest"
 )
 
 // Each project gets its kit. Then the workflow's steps run, and the Dockerfile's, and the result must answer on its port.
@@ -43,7 +43,7 @@ func TestKitsBuildTestAndServe(t *testing.T) {
 			p := helloProject(t, name)
 			runner := newRunner(p, strings.HasPrefix(name, "python"))
 			runner.mustRun(p.dir, tc.lock)
-			port := unusedPort(t)
+			port := commontest.FreePorts(1)[0]
 			p.scaffold("all", "--name", "hello", "--port", port)
 			image := replayDockerfile(runner)
 
@@ -89,13 +89,6 @@ func (r runner) mustRun(dir, script string, vars ...string) string {
 		r.t.Fatalf("%s\n%v\n%s", script, err, out[max(0, len(out)-4000):])
 	}
 	return out
-}
-
-func unusedPort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }
 
 // replayed is a Dockerfile carried out in a folder, with the machine's toolchain in place of each base image.

@@ -17,14 +17,13 @@ import (
 
 // ticketView is a ticket's JSON, declared again so that a renamed key fails the tests.
 type ticketView struct {
-	ID                                                 string `json:"ticket_id"`
-	Status, Title, Error, Tag, Branch, Worker, Message string
-	OutputPath                                         string `json:"output_path"`
-	ReviewScore                                        *int   `json:"review_score"`
-	PlanSummary                                        string `json:"plan_summary"`
-	Tests                                              struct {
-		Passed, Failed, Skipped, Runs int
-		Coverage                      *float64
+	ID                                    string `json:"ticket_id"`
+	Status, Title, Error, Worker, Message string
+	OutputPath                            string `json:"output_path"`
+	ReviewScore                           *int   `json:"review_score"`
+	PlanSummary                           string `json:"plan_summary"`
+	Tests                                 struct {
+		Passed, Runs int
 	}
 	Usage struct {
 		Calls  int `json:"model_calls"`
@@ -34,11 +33,9 @@ type ticketView struct {
 }
 
 type reviewView struct {
-	Approved  bool
-	Score     int
 	Checklist []struct {
-		Name, Evidence   string
-		Passed, Measured bool
+		Name, Evidence string
+		Passed         bool
 	}
 	Changes   []string `json:"required_changes"`
 	Findings  []struct{ Rule, Severity, File string }

@@ -53,7 +53,7 @@ type realKafka struct {
 }
 
 func newRealKafka(t *testing.T) realKafka {
-	addresses := observedAddresses(t, 5)
+	addresses := observedAddresses(5)
 	certFile, _, pair := kafkaCertificate(t)
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	if err != nil {

@@ -3,7 +3,6 @@ package catalog_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,9 +14,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"belay/internal/catalog"
+	"belay/internal/commontest"
 	"belay/internal/config"
 	"belay/internal/live/livetest"
-	"belay/internal/server"
+	"belay/internal/server/servertest"
 	"belay/internal/tool"
 )
 
@@ -39,16 +39,8 @@ func newObserverWithin(t *testing.T, registry config.Registry, limit time.Durati
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, log := &observer{t: t, root: t.TempDir(), tools: tools}, slog.New(slog.DiscardHandler)
-	near, far := mcp.NewInMemoryTransports()
-	if _, err := server.New(server.Options{Tools: tools, Caller: tool.NewCaller(10, limit, log), Root: o.root, Log: log}).Connect(t.Context(), far, nil); err != nil {
-		t.Fatal(err)
-	}
-	if o.session, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = o.session.Close() })
-	return o
+	root := t.TempDir()
+	return &observer{t, root, tools, servertest.Connect(t, tools, root, limit)}
 }
 
 func (o *observer) write(name, text string) string {
@@ -177,11 +169,7 @@ func (r observed) has(fields, want string) observed {
 
 func (r observed) says(parts ...string) observed {
 	r.t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(r.text, part) {
-			r.t.Errorf("%q is not in %.3000s", part, r.text)
-		}
-	}
+	commontest.Contains(r.t, r.text, parts...)
 	return r
 }
 

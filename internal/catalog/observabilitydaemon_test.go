@@ -3,12 +3,13 @@
 package catalog_test
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"syscall"
 	"testing"
 	"time"
+
+	"belay/internal/commontest"
 )
 
 // observedDaemon is a real server, which ends with the test.
@@ -78,14 +79,9 @@ func (d *observedDaemon) await(o *observer, name, arguments, fields, want string
 }
 
 // observedAddresses returns different loopback addresses that are free.
-func observedAddresses(t *testing.T, n int) (addresses []string) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer l.Close()
-		addresses = append(addresses, l.Addr().String())
+func observedAddresses(n int) (addresses []string) {
+	for _, port := range commontest.FreePorts(n) {
+		addresses = append(addresses, "127.0.0.1:"+port)
 	}
 	return addresses
 }

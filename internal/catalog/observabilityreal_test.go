@@ -53,7 +53,7 @@ func startRealPrometheus(t *testing.T, past time.Time) (config.Observability, fu
 		t.Fatal(err)
 	}
 	certFile, keyFile, _ := kafkaCertificate(t)
-	files, address := &observer{t: t, root: t.TempDir()}, observedAddresses(t, 1)[0]
+	files, address := &observer{t: t, root: t.TempDir()}, observedAddresses(1)[0]
 	files.write("web.yml", fmt.Sprintf("tls_server_config: {cert_file: %q, key_file: %q}\nbasic_auth_users: {ops: %q}\n", certFile, keyFile, hash))
 	files.write("rules.yml", realPrometheusRules)
 	files.write("prometheus.yml", "global: {scrape_interval: 2s, evaluation_interval: 1s}\nrule_files: [rules.yml]\n"+realPrometheusTargets(t))

@@ -18,6 +18,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"belay/internal/commontest"
 	"belay/internal/live"
 	"belay/internal/live/livetest"
 )
@@ -51,11 +52,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 		t.Fatalf("want one short line with a remedy, got %v", err)
 	}
 	livetest.CheckResult(t, err.Error())
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			t.Errorf("%q is not in: %v", part, err)
-		}
-	}
+	commontest.Contains(t, err.Error(), parts...)
 }
 
 func TestFaultsAreExplainedAndTheNextCallWorks(t *testing.T) {

@@ -3,24 +3,22 @@ package kube_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"belay/internal/catalog"
+	"belay/internal/commontest"
 	"belay/internal/config"
 	"belay/internal/live/livetest"
-	"belay/internal/server"
-	"belay/internal/tool"
+	"belay/internal/server/servertest"
 )
 
 type object = map[string]any
@@ -45,11 +43,11 @@ func route(o object) (root, plural string) {
 func load(t *testing.T, c cluster, text string) {
 	t.Helper()
 	var namespaces map[string][]object
-	must(t, yaml.Unmarshal([]byte(text), &namespaces))
+	commontest.Must(t, yaml.Unmarshal([]byte(text), &namespaces))
 	delete(namespaces, "parts")
-	ago := func(d time.Duration) string { return encode(time.Now().Add(-d).UTC().Format(time.RFC3339)) }
-	fill := strings.NewReplacer(`"NOW"`, ago(time.Minute), `"EARLIER"`, ago(2*time.Hour), `"HOSTILE"`, encode(livetest.Hostile()))
-	for namespace, objects := range decode[map[string][]object](t, fill.Replace(encode(namespaces))) {
+	ago := func(d time.Duration) string { return commontest.Encode(time.Now().Add(-d).UTC().Format(time.RFC3339)) }
+	fill := strings.NewReplacer(`"NOW"`, ago(time.Minute), `"EARLIER"`, ago(2*time.Hour), `"HOSTILE"`, commontest.Encode(livetest.Hostile()))
+	for namespace, objects := range commontest.Decode[map[string][]object](t, fill.Replace(commontest.Encode(namespaces))) {
 		c.create(t, object{"apiVersion": "v1", "kind": "Namespace", "metadata": object{"name": namespace}})
 		for _, o := range objects {
 			o["metadata"].(object)["namespace"] = namespace
@@ -63,7 +61,7 @@ func load(t *testing.T, c cluster, text string) {
 
 func fixture(t *testing.T) string {
 	data, err := os.ReadFile("testdata/cluster.yaml")
-	must(t, err)
+	commontest.Must(t, err)
 	return string(data)
 }
 
@@ -80,20 +78,13 @@ type agent struct{ session *mcp.ClientSession }
 func connect(t *testing.T, limit time.Duration, namespaces ...string) agent {
 	t.Helper()
 	dir, err := filepath.Abs("testdata/project")
-	must(t, err)
+	commontest.Must(t, err)
 	registry := &config.Registry{Path: "registry.json", Projects: []config.Project{
 		{Name: "Shop", Path: dir, K8sContext: "test"}, {Name: "Lab", Path: t.TempDir(), K8sContext: "lab"}, {Name: "Empty", Path: t.TempDir()},
 	}}
 	tools, err := catalog.Select(catalog.Env{Registry: registry, ReadOnly: true, Namespaces: namespaces}, []string{"k8s"})
-	must(t, err)
-	log := slog.New(slog.DiscardHandler)
-	near, far := mcp.NewInMemoryTransports()
-	_, err = server.New(server.Options{Tools: tools, Caller: tool.NewCaller(100, limit, log), Log: log}).Connect(t.Context(), far, nil)
-	must(t, err)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)
-	must(t, err)
-	t.Cleanup(func() { _ = session.Close() })
-	return agent{session}
+	commontest.Must(t, err)
+	return agent{servertest.Connect(t, tools, "", limit)}
 }
 
 // patient is a time limit that no test reaches.
@@ -103,14 +94,14 @@ const patient = 5 * time.Minute
 func (a agent) try(t *testing.T, name, arguments string) (text string, failed bool) {
 	t.Helper()
 	result, err := a.session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
-	must(t, err)
+	commontest.Must(t, err)
 	text = result.Content[0].(*mcp.TextContent).Text
 	livetest.CheckResult(t, text)
 	if strings.Contains(text, "Q0FOQVJZ") {
 		t.Errorf("%s %s shows the canary in base64", name, arguments)
 	}
 	if !result.IsError {
-		equal(t, "the two forms", result.StructuredContent, decode[any](t, text))
+		commontest.Equal(t, "the two forms", result.StructuredContent, commontest.Decode[any](t, text))
 	}
 	return text, result.IsError
 }
@@ -133,7 +124,7 @@ func (a agent) call(t *testing.T, name, format string, args ...any) answer {
 	if failed {
 		t.Fatal(text)
 	}
-	got := decode[answer](t, text)
+	got := commontest.Decode[answer](t, text)
 	got.text = text
 	return got
 }
@@ -158,7 +149,7 @@ func (a agent) fails(t *testing.T, name, arguments string, parts ...string) {
 	if !failed || len([]rune(text)) > 800 {
 		t.Errorf("%s %s: want a short error, got %.900s", name, arguments, text)
 	}
-	contains(t, text, parts...)
+	commontest.Contains(t, text, parts...)
 }
 
 // column joins some values of each row.
@@ -180,49 +171,10 @@ func (a answer) column(keys ...string) []string {
 func everyTool(namespace, pod string) map[string]string {
 	calls := map[string]string{
 		"list_pods": "", "list_events": "", "diagnose_namespace": "", "audit_cluster": "", "list_resources": `, "kind": "Deployment"`,
-		"describe_pod": `, "pod": ` + encode(pod), "pod_logs_tail": `, "pod": ` + encode(pod), "get_resource": `, "kind": "Pod", "name": ` + encode(pod),
+		"describe_pod": `, "pod": ` + commontest.Encode(pod), "pod_logs_tail": `, "pod": ` + commontest.Encode(pod), "get_resource": `, "kind": "Pod", "name": ` + commontest.Encode(pod),
 	}
 	for name, rest := range calls {
-		calls[name] = `"namespace": ` + encode(namespace) + rest
+		calls[name] = `"namespace": ` + commontest.Encode(namespace) + rest
 	}
 	return calls
-}
-
-func encode(v any) string {
-	data, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return string(data)
-}
-
-func decode[T any](t *testing.T, text string) (v T) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(text), &v); err != nil {
-		t.Fatalf("%v in %.500s", err, text)
-	}
-	return v
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%.3000s", what, diff)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%.3000s", part, text)
-		}
-	}
 }

@@ -5,35 +5,37 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"belay/internal/commontest"
 )
 
 func checkAudit(t *testing.T, a agent) {
 	got := a.call(t, "audit_cluster", `{"namespace": "shop", "severity": "high"}`)
-	equal(t, "findings", got.column("rule", "resource", "file"), []string{
+	commontest.Equal(t, "findings", got.column("rule", "resource", "file"), []string{
 		"k8s-host-namespace Deployment/blue-search", "k8s-privileged Deployment/cart",
 		"k8s-host-namespace Pod/accepted", "k8s-host-namespace Pod/by-hand", "k8s-host-namespace Pod/edited",
 	})
-	equal(t, "unchecked", got.Unchecked, []string{})
+	commontest.Equal(t, "unchecked", got.Unchecked, []string{})
 	whole := a.all(t, "audit_cluster", `"namespace": "shop"`)
-	equal(t, "hidden by severity", got.Summary["hidden"], len(whole.Rows)-len(got.Rows))
+	commontest.Equal(t, "hidden by severity", got.Summary["hidden"], len(whole.Rows)-len(got.Rows))
 	if optIn := a.all(t, "audit_cluster", `"namespace": "shop", "all": true`); !slices.Contains(optIn.column("rule"), "k8s-cpu-limit") || slices.Contains(whole.column("rule"), "k8s-cpu-limit") {
 		t.Error("opt-in rules must run with all, and only then")
 	}
 
 	got = a.call(t, "audit_cluster", `{"namespace": "shop", "severity": "high", "project": "Shop"}`)
-	equal(t, "places", got.column("resource", "file", "line"), []string{
+	commontest.Equal(t, "places", got.column("resource", "file", "line"), []string{
 		"Deployment/blue-search chart/values.yaml 1", "Deployment/cart base/cart.yaml 18", "Pod/by-hand", "Pod/edited base/pods.yaml 9",
 	})
-	equal(t, "undeclared", got.column("undeclared"), []string{"", "", "true", ""})
-	equal(t, "drift", got.column("drift"), []string{"", "", "", "true"})
-	equal(t, "ignored", got.Summary["ignored"], 1)
+	commontest.Equal(t, "undeclared", got.column("undeclared"), []string{"", "", "true", ""})
+	commontest.Equal(t, "drift", got.column("drift"), []string{"", "", "", "true"})
+	commontest.Equal(t, "ignored", got.Summary["ignored"], 1)
 	for _, row := range a.all(t, "audit_cluster", `"namespace": "shop", "project": "Shop"`).Rows {
 		if row["undeclared"] == nil && (row["file"] == nil || row["drift"] != nil && row["rule"] != "k8s-host-namespace") {
 			t.Errorf("a finding is not tied to its declaration: %v", row)
 		}
 	}
-	equal(t, "in an empty project", slices.Compact(a.call(t, "audit_cluster", `{"namespace": "shop", "project": "Empty"}`).column("undeclared")), []string{"true"})
-	contains(t, fmt.Sprint(a.call(t, "audit_cluster", `{"severity": "high"}`).column("namespace", "resource")), "broken Deployment/stalled", "shop Deployment/cart")
+	commontest.Equal(t, "in an empty project", slices.Compact(a.call(t, "audit_cluster", `{"namespace": "shop", "project": "Empty"}`).column("undeclared")), []string{"true"})
+	commontest.Contains(t, fmt.Sprint(a.call(t, "audit_cluster", `{"severity": "high"}`).column("namespace", "resource")), "broken Deployment/stalled", "shop Deployment/cart")
 }
 
 func TestAuditDrawsNoConclusionFromWhatItCannotRead(t *testing.T) {
@@ -41,11 +43,11 @@ func TestAuditDrawsNoConclusionFromWhatItCannotRead(t *testing.T) {
 	load(t, f, fixture(t))
 	a := connect(t, patient)
 	policies := func(got answer) bool { return slices.Contains(got.column("rule"), "k8s-network-policy") }
-	equal(t, "with access", policies(a.all(t, "audit_cluster", `"namespace": "shop"`)), true)
+	commontest.Equal(t, "with access", policies(a.all(t, "audit_cluster", `"namespace": "shop"`)), true)
 	f.deny("/networkpolicies")
 	got := a.all(t, "audit_cluster", `"namespace": "shop"`)
-	equal(t, "without access", policies(got), false)
-	contains(t, strings.Join(got.Unchecked, "\n"), "access to networkpolicies is denied", "did not run: k8s-network-policy")
+	commontest.Equal(t, "without access", policies(got), false)
+	commontest.Contains(t, strings.Join(got.Unchecked, "\n"), "access to networkpolicies is denied", "did not run: k8s-network-policy")
 	f.deny("/pods", "/deployments")
 	a.fails(t, "audit_cluster", "{}", "denied access", "name one namespace")
 }
@@ -58,7 +60,7 @@ closed:
   - {<<: *pod, metadata: {name: p}}
   - {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: all}, spec: {podSelector: {}}}`)
 	rows := connect(t, patient).call(t, "audit_cluster", "{}").column("rule", "namespace")
-	equal(t, "findings", slices.DeleteFunc(rows, func(row string) bool { return !strings.Contains(row, "policy") }), []string{"k8s-network-policy open"})
+	commontest.Equal(t, "findings", slices.DeleteFunc(rows, func(row string) bool { return !strings.Contains(row, "policy") }), []string{"k8s-network-policy open"})
 }
 
 func TestACredentialIsTiedToItsLine(t *testing.T) {
@@ -72,8 +74,8 @@ shop:
           env: [{name: DB_PASSWORD, value: CANARY-Otter-82-Meadow}, {name: MQ_PASSWORD, value: CANARY-Heron-17-Valley}, {name: DB, value: "mysql://app:CANARY-9-url@db/shop"}]`)
 	got := connect(t, patient).call(t, "audit_cluster", `{"project": "Shop"}`)
 	rows := slices.DeleteFunc(got.column("message", "file", "line"), func(row string) bool { return !strings.Contains(row, " holds ") })
-	equal(t, "findings", slices.Sorted(slices.Values(rows)), []string{
+	commontest.Equal(t, "findings", slices.Sorted(slices.Values(rows)), []string{
 		`"DB_PASSWORD" holds a literal password logins/pods.yaml 17`, "the object holds a password in a URL logins/pods.yaml 9",
 	})
-	equal(t, "ignored", got.Summary["ignored"], 1)
+	commontest.Equal(t, "ignored", got.Summary["ignored"], 1)
 }

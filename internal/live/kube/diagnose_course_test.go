@@ -5,14 +5,16 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"belay/internal/commontest"
 )
 
 // stage loads objects as a namespace. In them, @90s stands for the time so long ago.
 func stage(t *testing.T, f *fake, namespace string, objects ...string) {
 	text := regexp.MustCompile(`@\d+[smh]`).ReplaceAllStringFunc(strings.Join(objects, "}\n  - {"), func(ago string) string {
 		d, err := time.ParseDuration(ago[1:])
-		must(t, err)
-		return encode(time.Now().Add(-d).UTC().Format(time.RFC3339))
+		commontest.Must(t, err)
+		return commontest.Encode(time.Now().Add(-d).UTC().Format(time.RFC3339))
 	})
 	loadWithParts(t, f, "\n"+namespace+":\n  - {"+text+"}")
 }
@@ -30,8 +32,8 @@ func checkCourses(t *testing.T, courses map[string]course) {
 	for name, c := range courses {
 		stage(t, f, name, c.objects...)
 		got := a.call(t, "diagnose_namespace", `{"namespace": %q}`, name)
-		equal(t, name, strings.Join(got.column("cause"), " "), c.causes)
-		contains(t, got.text, c.says...)
+		commontest.Equal(t, name, strings.Join(got.column("cause"), " "), c.causes)
+		commontest.Contains(t, got.text, c.says...)
 	}
 }
 
@@ -41,7 +43,7 @@ func event(ago, reason, message string, more ...string) string {
 	for i := 0; i < len(more); i += 2 {
 		fields[more[i]] = more[i+1]
 	}
-	text := "<<: *warning, metadata: {name: e}, lastTimestamp: @" + ago + ", reason: " + reason + ", message: " + encode(message)
+	text := "<<: *warning, metadata: {name: e}, lastTimestamp: @" + ago + ", reason: " + reason + ", message: " + commontest.Encode(message)
 	for key, value := range fields {
 		text += ", " + key + ": " + value
 	}
@@ -153,8 +155,8 @@ func TestAStaticPodKeepsItsEvents(t *testing.T) {
 	stage(t, newFake(t), "shop", "<<: *pod, metadata: {name: p, annotations: {kubernetes.io/config.mirror: df7cc47f8477b6b1226d7d23a904867b}}, status: {phase: Running, containerStatuses: [*down]}",
 		event("5s", "Unhealthy", "Readiness probe failed: 500", "count", "9", "involvedObject", "{kind: Pod, name: p, uid: df7cc47f8477b6b1226d7d23a904867b}"))
 	a := connect(t, patient)
-	contains(t, a.call(t, "describe_pod", `{"pod": "p"}`).text, "Readiness probe failed: 500")
-	contains(t, a.call(t, "diagnose_namespace", "{}").text, "Readiness probe failed: 500")
+	commontest.Contains(t, a.call(t, "describe_pod", `{"pod": "p"}`).text, "Readiness probe failed: 500")
+	commontest.Contains(t, a.call(t, "diagnose_namespace", "{}").text, "Readiness probe failed: 500")
 }
 
 func TestDeadOrStartingPodsHideNoBrokenOne(t *testing.T) {
@@ -163,5 +165,5 @@ func TestDeadOrStartingPodsHideNoBrokenOne(t *testing.T) {
 		"<<: *pod, metadata: {name: x, creationTimestamp: @1h}, status: *creating",
 		"<<: *pod, metadata: {name: y, deletionTimestamp: @1h}, status: *ready",
 		"<<: *pod, metadata: {name: z}, status: {<<: *ready, containerStatuses: [{<<: *up, restartCount: 9, lastState: {terminated: {exitCode: 1, finishedAt: @1m}}}]}")...)
-	equal(t, "first", connect(t, patient).call(t, "list_pods", "{}").column("name")[:4], []string{"x", "y", "z", "b01"})
+	commontest.Equal(t, "first", connect(t, patient).call(t, "list_pods", "{}").column("name")[:4], []string{"x", "y", "z", "b01"})
 }

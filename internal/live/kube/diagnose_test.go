@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"belay/internal/commontest"
 )
 
 func checkDiagnosis(t *testing.T, a agent) {
@@ -26,11 +28,11 @@ func checkDiagnosis(t *testing.T, a agent) {
 		t.Fatalf("got %q", got.column("cause", "object"))
 	}
 	for i, row := range got.column("cause", "object", "message", "evidence") {
-		contains(t, row, want[i]...)
+		commontest.Contains(t, row, want[i]...)
 	}
-	equal(t, "pods", got.Pods, map[string]int{"total": 9, "ready": 1, "completed": 0, "changing": 1})
+	commontest.Equal(t, "pods", got.Pods, map[string]int{"total": 9, "ready": 1, "completed": 0, "changing": 1})
 	got = a.call(t, "diagnose_namespace", `{"namespace": "shop"}`)
-	contains(t, got.text, `"unchecked":[],"rows":[],"truncated":0`)
+	commontest.Contains(t, got.text, `"unchecked":[],"rows":[],"truncated":0`)
 }
 
 func TestDiagnosisTellsFaultsFromTheNormalCourse(t *testing.T) {
@@ -104,7 +106,7 @@ func TestDiagnosisTellsFaultsFromTheNormalCourse(t *testing.T) {
 		"claim-bound": {[]string{claim + ", status: {phase: Bound}"}, nil},
 	} {
 		loadWithParts(t, f, "\n"+name+":\n  - {"+strings.Join(c.objects, "}\n  - {")+"}")
-		equal(t, name, a.call(t, "diagnose_namespace", `{"namespace": %q}`, name).column("cause", "object", "pods"), c.want)
+		commontest.Equal(t, name, a.call(t, "diagnose_namespace", `{"namespace": %q}`, name).column("cause", "object", "pods"), c.want)
 	}
 }
 
@@ -117,8 +119,8 @@ shop:
   - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 0, template: {metadata: {labels: {app: web}}}}}
   - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}`)
 	rows := connect(t, patient).call(t, "diagnose_namespace", "{}").column("cause", "evidence", "help")
-	contains(t, rows[0], "unschedulable", "Create the claim")
-	contains(t, rows[1], "no_endpoints", "Deployment/web is scaled to 0")
+	commontest.Contains(t, rows[0], "unschedulable", "Create the claim")
+	commontest.Contains(t, rows[1], "no_endpoints", "Deployment/web is scaled to 0")
 }
 
 func TestDiagnosisSaysWhatItCouldNotRead(t *testing.T) {
@@ -126,8 +128,8 @@ func TestDiagnosisSaysWhatItCouldNotRead(t *testing.T) {
 	populate(t, f)
 	f.deny("/secrets", "/services", "/log")
 	got := connect(t, patient).call(t, "diagnose_namespace", `{"namespace": "broken"}`)
-	equal(t, "unchecked", got.Unchecked, []string{"access to secrets, services is denied, so a problem that only they show may be missing"})
-	contains(t, got.text, "missing_secret", "its log was not read")
+	commontest.Equal(t, "unchecked", got.Unchecked, []string{"access to secrets, services is denied, so a problem that only they show may be missing"})
+	commontest.Contains(t, got.text, "missing_secret", "its log was not read")
 }
 
 func TestAFloodOfOneFaultHidesNoOther(t *testing.T) {
@@ -138,11 +140,11 @@ func TestAFloodOfOneFaultHidesNoOther(t *testing.T) {
 		[]string{"  - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}"})...))
 	a := connect(t, patient)
 	got := a.call(t, "diagnose_namespace", "{}")
-	equal(t, "first rows", got.column("cause")[:3], []string{"missing_configmap", "crash_loop", "no_endpoints"})
-	contains(t, fmt.Sprint(got.Unchecked), "only 50 are looked up")
+	commontest.Equal(t, "first rows", got.column("cause")[:3], []string{"missing_configmap", "crash_loop", "no_endpoints"})
+	commontest.Contains(t, fmt.Sprint(got.Unchecked), "only 50 are looked up")
 	logs := slices.DeleteFunc(f.asked(), func(r *http.Request) bool { return !strings.HasSuffix(r.URL.Path, "/log") })
 	if len(logs) > 5 {
 		t.Errorf("%d logs were read", len(logs))
 	}
-	equal(t, "problems", len(a.all(t, "diagnose_namespace", `"namespace": "shop"`).Rows), 50+60+1)
+	commontest.Equal(t, "problems", len(a.all(t, "diagnose_namespace", `"namespace": "shop"`).Rows), 50+60+1)
 }

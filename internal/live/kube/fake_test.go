@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"belay/internal/commontest"
 	"belay/internal/live/livetest"
 )
 
@@ -70,12 +71,12 @@ func useContexts(t *testing.T, servers map[string]*httptest.Server) {
 		contexts = append(contexts, object{"name": name, "context": object{"cluster": name, "user": "u", "namespace": "shop"}})
 	}
 	config["clusters"], config["contexts"] = clusters, contexts
-	useKubeconfig(t, encode(config))
+	useKubeconfig(t, commontest.Encode(config))
 }
 
 func useKubeconfig(t *testing.T, text string) {
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	commontest.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	t.Setenv("KUBECONFIG", path)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 }

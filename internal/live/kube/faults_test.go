@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/internal/commontest"
 	"belay/internal/live/livetest"
 )
 
@@ -35,7 +36,7 @@ func TestEveryToolExplainsAFaultAndTheNextCallWorks(t *testing.T) {
 			wg.Wait()
 			f.intercept(nil)
 			for name, arguments := range everyTool("shop", "cart-0") {
-				equal(t, name, a.call(t, name, "{%s}", arguments).Namespace, "shop")
+				commontest.Equal(t, name, a.call(t, name, "{%s}", arguments).Namespace, "shop")
 			}
 		})
 	}
@@ -63,9 +64,9 @@ func TestContextOrProjectChoosesTheCluster(t *testing.T) {
 	a := connect(t, patient)
 	for arguments, want := range map[string]string{`{}`: "test", `{"context": "lab"}`: "lab", `{"project": "Lab"}`: "lab", `{"project": "Lab", "context": "test"}`: "test"} {
 		got := a.call(t, "list_pods", "%s", arguments)
-		equal(t, arguments, append(got.column("name"), got.Context), []string{"in-" + want, want})
+		commontest.Equal(t, arguments, append(got.column("name"), got.Context), []string{"in-" + want, want})
 	}
-	equal(t, "audited", a.call(t, "audit_cluster", `{"project": "Lab"}`).column("resource")[0], "Pod/in-lab")
+	commontest.Equal(t, "audited", a.call(t, "audit_cluster", `{"project": "Lab"}`).column("resource")[0], "Pod/in-lab")
 	a.fails(t, "list_resources", `{"kind": "gadget"}`, "Gadget.example.com, Gadget.example.org")
 }
 
@@ -88,7 +89,7 @@ func TestOwnTokenNeverComesBack(t *testing.T) {
 	f.SetLog("shop", "p", "app", false, "saw "+token+"\n")
 	a := connect(t, patient)
 	for _, name := range []string{"describe_pod", "pod_logs_tail"} {
-		contains(t, a.call(t, name, `{"pod": "p"}`).text, "saw ***REDACTED***")
+		commontest.Contains(t, a.call(t, name, `{"pod": "p"}`).text, "saw ***REDACTED***")
 	}
 }
 
@@ -102,13 +103,13 @@ func TestAllowlistHoldsForEveryTool(t *testing.T) {
 	a.fails(t, "list_resources", `{"kind": "Node"}`, "belongs to no namespace")
 	a.fails(t, "get_resource", `{"kind": "Node", "name": "node-1"}`, "is not allowed")
 	a.fails(t, "get_resource", `{"kind": "Namespace", "name": "hostile"}`, "is not allowed")
-	contains(t, a.call(t, "get_resource", `{"kind": "Namespace", "name": "shop"}`).text, `"name":"shop"`)
+	commontest.Contains(t, a.call(t, "get_resource", `{"kind": "Namespace", "name": "shop"}`).text, `"name":"shop"`)
 	for _, name := range []string{"list_pods", "list_events", "list_resources", "audit_cluster"} {
 		seen := map[any]bool{}
 		for _, row := range a.all(t, name, everyTool("*", "")[name]).Rows {
 			seen[row["namespace"]] = true
 		}
-		equal(t, name, seen, map[any]bool{"broken": true, "shop": true})
+		commontest.Equal(t, name, seen, map[any]bool{"broken": true, "shop": true})
 	}
 	for _, r := range f.asked() {
 		isDiscovery := strings.Count(r.URL.Path, "/") <= 1 || servedKinds()[r.URL.Path] != ""
@@ -116,28 +117,28 @@ func TestAllowlistHoldsForEveryTool(t *testing.T) {
 			t.Errorf("%s %s was sent", r.Method, r.URL)
 		}
 	}
-	equal(t, "the only one is the default", connect(t, patient, "crowd").call(t, "list_pods", "{}").Namespace, "crowd")
+	commontest.Equal(t, "the only one is the default", connect(t, patient, "crowd").call(t, "list_pods", "{}").Namespace, "crowd")
 }
 
 func TestTokenFromALoginCommand(t *testing.T) {
 	f := newFake(t)
 	loadWithParts(t, f, "\nshop: [{<<: *pod, metadata: {name: p}}]")
 	config, err := os.ReadFile(os.Getenv("KUBECONFIG"))
-	must(t, err)
+	commontest.Must(t, err)
 	login := func(command string, args ...string) {
 		exec := object{"apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "IfAvailable", "command": command, "args": args}
-		useKubeconfig(t, strings.Replace(string(config), `"token":`+encode(token), `"exec":`+encode(exec), 1))
+		useKubeconfig(t, strings.Replace(string(config), `"token":`+commontest.Encode(token), `"exec":`+commontest.Encode(exec), 1))
 	}
 	a := connect(t, patient)
 	login("echo", `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "issued"}}`)
-	equal(t, "pods", a.call(t, "list_pods", "{}").column("name"), []string{"p"})
-	equal(t, "header", f.asked()[0].Header.Get("Authorization"), "Bearer issued")
+	commontest.Equal(t, "pods", a.call(t, "list_pods", "{}").column("name"), []string{"p"})
+	commontest.Equal(t, "header", f.asked()[0].Header.Get("Authorization"), "Bearer issued")
 
 	login("no-such-login")
 	a.fails(t, "list_pods", "{}", "no-such-login not found", `the user of context "test"`)
 
 	prompt := filepath.Join(t.TempDir(), "prompt") // the command ends when the test removes this
-	must(t, os.WriteFile(prompt, nil, 0o600))
+	commontest.Must(t, os.WriteFile(prompt, nil, 0o600))
 	login("sh", "-c", `exec 2>&-; while [ -e "$0" ]; do sleep 1; done`, prompt)
 	connect(t, 4*time.Second).fails(t, "list_pods", "{}", "login command, sh, did not finish", "log in from a terminal")
 }

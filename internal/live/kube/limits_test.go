@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/commontest"
 	"belay/internal/guard"
 	"belay/internal/live/livetest"
 )
@@ -32,14 +33,14 @@ shop:
   - {<<: *warning, metadata: {name: zz}, involvedObject: {kind: Pod, name: zz}, reason: BackOff, message: HOSTILE}`)
 	a := connect(t, patient)
 	got := a.call(t, "list_pods", "{}")
-	equal(t, "a living pod comes before 600 dead ones", fmt.Sprintln(got.column("name")[:2], got.Unhealthy, got.Truncated), "[zz o0001] 601 1151\n")
-	equal(t, "deep page", a.call(t, "list_pods", `{"offset": 1199}`).column("name"), []string{"o1196", "o1198"})
+	commontest.Equal(t, "a living pod comes before 600 dead ones", fmt.Sprintln(got.column("name")[:2], got.Unhealthy, got.Truncated), "[zz o0001] 601 1151\n")
+	commontest.Equal(t, "deep page", a.call(t, "list_pods", `{"offset": 1199}`).column("name"), []string{"o1196", "o1198"})
 	got = a.call(t, "list_events", "{}")
-	equal(t, "events", fmt.Sprintln(got.column("reason")[0], len(got.Rows)+got.Truncated), "BackOff 1201\n")
+	commontest.Equal(t, "events", fmt.Sprintln(got.column("reason")[0], len(got.Rows)+got.Truncated), "BackOff 1201\n")
 	got = a.call(t, "list_resources", `{"kind": "Service", "offset": 490}`)
-	equal(t, "across the server's pages", got.column("name"), numbered("o%04d", 490, 539))
-	equal(t, "left", got.Truncated, 660)
-	contains(t, a.call(t, "describe_pod", `{"pod": "zz"}`).text, `"events_truncated":1191`, "BackOff")
+	commontest.Equal(t, "across the server's pages", got.column("name"), numbered("o%04d", 490, 539))
+	commontest.Equal(t, "left", got.Truncated, 660)
+	commontest.Contains(t, a.call(t, "describe_pod", `{"pod": "zz"}`).text, `"events_truncated":1191`, "BackOff")
 }
 
 func TestHugeObjectsFitAndCanBeReadInParts(t *testing.T) {
@@ -52,17 +53,17 @@ func TestHugeObjectsFitAndCanBeReadInParts(t *testing.T) {
 	f.create(t, namespaced("ConfigMap", "c", object{"data": data}))
 	f.create(t, namespaced("Pod", "p", object{"spec": object{"containers": []any{object{"name": "app", "image": "app:1", "env": env}}}}))
 	a := connect(t, patient)
-	contains(t, a.call(t, "describe_pod", `{"pod": "p"}`).text, `"image":"app:1"`, " more"+guard.CutMark)
-	contains(t, a.call(t, "get_resource", `{"kind": "ConfigMap", "name": "c"}`).text, `"name":"c"`, " more"+guard.CutMark)
-	equal(t, "list", a.all(t, "get_resource", `"kind": "Pod", "name": "p", "field": "spec.containers.0.env"`).column("name"), numbered("V%d", 0, 119))
-	equal(t, "text", a.all(t, "get_resource", `"kind": "ConfigMap", "name": "c", "field": "data.file"`).column("line"), numbered("line %d", 1, 120))
+	commontest.Contains(t, a.call(t, "describe_pod", `{"pod": "p"}`).text, `"image":"app:1"`, " more"+guard.CutMark)
+	commontest.Contains(t, a.call(t, "get_resource", `{"kind": "ConfigMap", "name": "c"}`).text, `"name":"c"`, " more"+guard.CutMark)
+	commontest.Equal(t, "list", a.all(t, "get_resource", `"kind": "Pod", "name": "p", "field": "spec.containers.0.env"`).column("name"), numbered("V%d", 0, 119))
+	commontest.Equal(t, "text", a.all(t, "get_resource", `"kind": "ConfigMap", "name": "c", "field": "data.file"`).column("line"), numbered("line %d", 1, 120))
 	seen := object{}
 	for page := (answer{Truncated: 1}); page.Truncated > 0; {
 		page = a.call(t, "get_resource", `{"kind": "ConfigMap", "name": "c", "field": "data", "offset": %d}`, page.NextOffset)
 		maps.Copy(seen, page.Object)
-		equal(t, "keys left", page.Truncated, len(data)-len(seen))
+		commontest.Equal(t, "keys left", page.Truncated, len(data)-len(seen))
 	}
-	equal(t, "map", seen, data)
+	commontest.Equal(t, "map", seen, data)
 }
 
 func TestLogLimits(t *testing.T) {
@@ -74,20 +75,20 @@ func TestLogLimits(t *testing.T) {
 		return a.call(t, "pod_logs_tail", `{"pod": "p"%s}`, arguments)
 	}
 	got := tail("", append(slices.Repeat([]string{strings.Repeat("x", 100_000)}, 100), "last")...)
-	equal(t, "after 10 MB", got.column("line")[len(got.Rows)-2:], []string{strings.Repeat("x", 1994) + guard.CutMark, "last"})
-	contains(t, got.Unchecked[0], "limit of 4 MiB")
-	equal(t, "after one huge line", tail("", append([]string{strings.Repeat("x", 5<<20)}, numbered("%d", 1, 20)...)...).column("line"), numbered("%d", 5, 20))
+	commontest.Equal(t, "after 10 MB", got.column("line")[len(got.Rows)-2:], []string{strings.Repeat("x", 1994) + guard.CutMark, "last"})
+	commontest.Contains(t, got.Unchecked[0], "limit of 4 MiB")
+	commontest.Equal(t, "after one huge line", tail("", append([]string{strings.Repeat("x", 5<<20)}, numbered("%d", 1, 20)...)...).column("line"), numbered("%d", 5, 20))
 
 	got = tail(`, "pattern": "^[12]$"`, numbered("%d", 1, 10_001)...)
-	equal(t, "search", append(got.column("line"), got.Unchecked...), []string{"2", "only the newest 10000 lines were read"})
+	commontest.Equal(t, "search", append(got.column("line"), got.Unchecked...), []string{"2", "only the newest 10000 lines were read"})
 
 	// belay:ignore secret-hardcoded a made-up key, to be masked
 	key := slices.Concat([]string{"-----BEGIN RSA PRIVATE KEY-----"}, numbered("12:00:00 MIIEow"+livetest.Canary+"q8Zr3kT0vLx9Jd2Hs7Wb5Nc1Yf4Gm6Pu0Ae%02d", 1, 50), []string{"-----END RSA PRIVATE KEY-----", "done"})
-	equal(t, "a key that starts before the wanted lines", tail(`, "lines": 5`, key...).column("line"), []string{guard.Redacted, "done"})
+	commontest.Equal(t, "a key that starts before the wanted lines", tail(`, "lines": 5`, key...).column("line"), []string{guard.Redacted, "done"})
 
 	f.asked()
-	equal(t, "by age", tail(`, "since": "1h30m"`, "a").column("line"), []string{"a"})
-	equal(t, "query", f.asked()[1].URL.RawQuery, "container=app&limitBytes=8388608&previous=false&sinceSeconds=5400&tailLines=260")
+	commontest.Equal(t, "by age", tail(`, "since": "1h30m"`, "a").column("line"), []string{"a"})
+	commontest.Equal(t, "query", f.asked()[1].URL.RawQuery, "container=app&limitBytes=8388608&previous=false&sinceSeconds=5400&tailLines=260")
 }
 
 func TestReadingIsBounded(t *testing.T) {
@@ -111,7 +112,7 @@ func TestReadingIsBounded(t *testing.T) {
 	a.fails(t, "list_pods", "{}", "more than the limit of 16 MiB")
 	a.fails(t, "describe_pod", `{"pod": "p"}`, "more than the limit of 16 MiB")
 	pages(func(r *http.Request) int { return map[string]int{"500": 17}[r.URL.Query().Get("limit")] }, func(*http.Request) string { return "" })
-	equal(t, "with smaller pages", a.call(t, "list_pods", "{}").Rows, []object{})
+	commontest.Equal(t, "with smaller pages", a.call(t, "list_pods", "{}").Rows, []object{})
 	pages(of(15), func(r *http.Request) string { return r.URL.Query().Get("continue") + "x" })
 	a.fails(t, "diagnose_namespace", "{}", "more than the limit of 64 MiB")
 }

@@ -3,6 +3,8 @@ package kube_test
 import (
 	"strings"
 	"testing"
+
+	"belay/internal/commontest"
 )
 
 func TestAPodsOwnCredentialsAreMaskedWhereverItRepeatsThem(t *testing.T) {
@@ -26,6 +28,6 @@ func TestAPodsOwnCredentialsAreMaskedWhereverItRepeatsThem(t *testing.T) {
 				t.Errorf("%v shows %s", call, part)
 			}
 		}
-		contains(t, got, "postgres")
+		commontest.Contains(t, got, "postgres")
 	}
 }

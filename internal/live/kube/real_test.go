@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/commontest"
 	"belay/internal/live/kube/kubetest"
 )
 
@@ -46,33 +47,33 @@ func (c realCluster) create(t *testing.T, o object) {
 	for _, owner := range owners {
 		owner.(object)["uid"] = c.uids[owner.(object)["uid"]]
 	}
-	data, err := c.Do(http.MethodPost, path+"/"+plural, encode(o))
-	must(t, err)
-	c.uids[fmt.Sprint(o["kind"], "/", metadata["name"])] = decode[struct{ Metadata object }](t, string(data)).Metadata["uid"]
+	data, err := c.Do(http.MethodPost, path+"/"+plural, commontest.Encode(o))
+	commontest.Must(t, err)
+	c.uids[fmt.Sprint(o["kind"], "/", metadata["name"])] = commontest.Decode[struct{ Metadata object }](t, string(data)).Metadata["uid"]
 	if o["status"] != nil {
-		_, err = c.Do(http.MethodPatch, fmt.Sprint(path, "/", plural, "/", metadata["name"], "/status"), encode(object{"status": o["status"]}))
-		must(t, err)
+		_, err = c.Do(http.MethodPatch, fmt.Sprint(path, "/", plural, "/", metadata["name"], "/status"), commontest.Encode(object{"status": o["status"]}))
+		commontest.Must(t, err)
 	}
 }
 
 func TestToolsOnARealAPIServer(t *testing.T) {
 	c := realCluster{kubetest.Start(t), map[any]any{}}
-	must(t, c.Apply(widgets))
+	commontest.Must(t, c.Apply(widgets))
 	_, err := c.Kubectl(c.Admin, "", "wait", "--for=condition=Established", "--timeout=2m", "crd/widgets.example.com")
-	must(t, err)
+	commontest.Must(t, err)
 	populate(t, c)
 	a := connect(t, patient)
 
 	t.Run("as the administrator", func(t *testing.T) {
 		t.Setenv("KUBECONFIG", c.Admin)
 		checkTools(t, a)
-		equal(t, "a custom kind's columns", a.call(t, "list_resources", `{"kind": "wd", "namespace": "shop"}`).column("name", "colour"), []string{"blue blue", "red red"})
-		equal(t, "a built-in kind's", a.call(t, "list_resources", `{"kind": "deploy", "namespace": "broken"}`).column("name", "ready", "up_to_date"), []string{"stalled 3/3 1"})
+		commontest.Equal(t, "a custom kind's columns", a.call(t, "list_resources", `{"kind": "wd", "namespace": "shop"}`).column("name", "colour"), []string{"blue blue", "red red"})
+		commontest.Equal(t, "a built-in kind's", a.call(t, "list_resources", `{"kind": "deploy", "namespace": "broken"}`).column("name", "ready", "up_to_date"), []string{"stalled 3/3 1"})
 	})
 
 	t.Run("with a token that is refused", func(t *testing.T) {
 		config, err := os.ReadFile(c.Admin)
-		must(t, err)
+		commontest.Must(t, err)
 		useKubeconfig(t, strings.Replace(string(config), `"token": "`, `"token": "`+token, 1))
 		for name, arguments := range everyTool("shop", "cart-0") {
 			a.fails(t, name, "{"+arguments+"}", "did not accept the credentials (401 Unauthorized: Unauthorized)", `the user of context "test"`)
@@ -82,12 +83,12 @@ func TestToolsOnARealAPIServer(t *testing.T) {
 	t.Run("with the shipped role", func(t *testing.T) {
 		apply := func(file string, flags ...string) {
 			_, err := c.Kubectl(c.Admin, "", append([]string{"apply", "--filename=../../../deploy/rbac/" + file}, flags...)...)
-			must(t, err)
+			commontest.Must(t, err)
 		}
 		apply("reader.yaml")
 		apply("one-namespace.yaml", "--namespace=shop")
 		reader, err := c.Kubeconfig("belay", "belay-reader")
-		must(t, err)
+		commontest.Must(t, err)
 		t.Setenv("KUBECONFIG", reader)
 		c.awaitAccess(t, "shop")
 		for name, arguments := range everyTool("shop", "cart-0") {
@@ -106,12 +107,12 @@ func TestToolsOnARealAPIServer(t *testing.T) {
 		a.fails(t, "list_resources", `{"kind": "Secret", "namespace": "hostile"}`, "403 Forbidden")
 
 		log, err := c.AuditLog()
-		must(t, err)
+		commontest.Must(t, err)
 		verbs := map[string]bool{}
 		for _, r := range log {
 			verbs[r.Verb] = true
 		}
-		equal(t, "verbs in the audit log", verbs, map[string]bool{"get": true, "list": true})
+		commontest.Equal(t, "verbs in the audit log", verbs, map[string]bool{"get": true, "list": true})
 
 		const shop = "/api/v1/namespaces/shop/"
 		for _, command := range []string{
@@ -127,11 +128,11 @@ func TestToolsOnARealAPIServer(t *testing.T) {
 
 // awaitAccess waits until the server has taken in a new binding. It asks as the administrator, to keep out of the audit log.
 func (c realCluster) awaitAccess(t *testing.T, namespace string) {
-	review := encode(object{"spec": object{"user": "system:serviceaccount:belay:belay-reader", "resourceAttributes": object{"namespace": namespace, "verb": "list", "resource": "pods"}}})
+	review := commontest.Encode(object{"spec": object{"user": "system:serviceaccount:belay:belay-reader", "resourceAttributes": object{"namespace": namespace, "verb": "list", "resource": "pods"}}})
 	for range 1000 {
 		data, err := c.Do(http.MethodPost, "/apis/authorization.k8s.io/v1/subjectaccessreviews", review)
-		must(t, err)
-		if decode[struct{ Status struct{ Allowed bool } }](t, string(data)).Status.Allowed {
+		commontest.Must(t, err)
+		if commontest.Decode[struct{ Status struct{ Allowed bool } }](t, string(data)).Status.Allowed {
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/commontest"
 	"belay/internal/guard"
 	"belay/internal/live/livetest"
 )
@@ -50,41 +51,41 @@ func checkTools(t *testing.T, a agent) {
 
 func checkPods(t *testing.T, a agent) {
 	got := a.call(t, "list_pods", `{"namespace": "broken"}`)
-	equal(t, "pods", got.column("name", "status", "ready", "restarts"), []string{
+	commontest.Equal(t, "pods", got.column("name", "status", "ready", "restarts"), []string{
 		"crashing CrashLoopBackOff 1/2 12", "hungry CrashLoopBackOff 0/1 4", "mistyped ImagePullBackOff 0/1 0", "no-secret CreateContainerConfigError 0/1 0",
 		"too-big Unschedulable 0/1 0", "unready NotReady 0/1 0", "no-config ContainerCreating 0/1 0", "starting ContainerCreating 0/1 0", "a-healthy Running 1/1 0",
 	})
-	equal(t, "counts", []int{got.Total, got.Unhealthy, got.Truncated}, []int{9, 8, 0})
+	commontest.Equal(t, "counts", []int{got.Total, got.Unhealthy, got.Truncated}, []int{9, 8, 0})
 
 	got = a.call(t, "list_pods", `{"namespace": "crowd", "selector": "app=web"}`)
-	equal(t, "first page", []int{len(got.Rows), got.Truncated, got.NextOffset}, []int{50, 71, 50})
+	commontest.Equal(t, "first page", []int{len(got.Rows), got.Truncated, got.NextOffset}, []int{50, 71, 50})
 	want := append([]string{"zz"}, numbered("web-%03d", 1, 120)...)
-	equal(t, "all pages", a.all(t, "list_pods", `"namespace": "crowd"`).column("name"), want)
-	equal(t, "pods as a resource", a.all(t, "list_resources", `"kind": "pods", "namespace": "crowd"`).column("name"), want)
-	equal(t, "past the end", a.call(t, "list_pods", `{"namespace": "crowd", "offset": 9007199254740992}`).Rows, []object{})
-	equal(t, "by label", a.call(t, "list_pods", `{"namespace": "*", "selector": "app in (cart, unready)"}`).column("namespace", "name"), []string{"broken unready", "shop cart-0"})
-	equal(t, "by field", a.call(t, "list_pods", `{"namespace": "shop", "field_selector": "status.phase=Succeeded"}`).column("name", "status"), []string{"migrate Completed"})
+	commontest.Equal(t, "all pages", a.all(t, "list_pods", `"namespace": "crowd"`).column("name"), want)
+	commontest.Equal(t, "pods as a resource", a.all(t, "list_resources", `"kind": "pods", "namespace": "crowd"`).column("name"), want)
+	commontest.Equal(t, "past the end", a.call(t, "list_pods", `{"namespace": "crowd", "offset": 9007199254740992}`).Rows, []object{})
+	commontest.Equal(t, "by label", a.call(t, "list_pods", `{"namespace": "*", "selector": "app in (cart, unready)"}`).column("namespace", "name"), []string{"broken unready", "shop cart-0"})
+	commontest.Equal(t, "by field", a.call(t, "list_pods", `{"namespace": "shop", "field_selector": "status.phase=Succeeded"}`).column("name", "status"), []string{"migrate Completed"})
 }
 
 func checkDescribe(t *testing.T, a agent) {
-	contains(t, a.call(t, "describe_pod", `{"namespace": "broken", "pod": "Pod/hungry"}`).text,
+	commontest.Contains(t, a.call(t, "describe_pod", `{"namespace": "broken", "pod": "Pod/hungry"}`).text,
 		`"status":"CrashLoopBackOff"`, `"exitCode":137`, `"reason":"OOMKilled"`, `"memory":"64Mi"`, `"node":"node-1"`, `"events":[]`)
-	contains(t, a.call(t, "describe_pod", `{"namespace": "shop", "pod": "cart-0"}`).text,
+	commontest.Contains(t, a.call(t, "describe_pod", `{"namespace": "shop", "pod": "cart-0"}`).text,
 		`"workload":"Deployment/cart"`, `"image":"example.com/proxy:2.1"`, "Readiness probe failed")
 }
 
 func checkLogs(t *testing.T, a agent) {
 	const cart = `"namespace": "shop", "pod": "cart-0"`
 	got := a.call(t, "pod_logs_tail", "{%s}", cart)
-	equal(t, "newest", got.column("line"), numbered("request %d", 251, 300))
-	contains(t, got.text, `"truncated":150`, `"other_containers":["proxy"]`, "older lines than these 200")
-	equal(t, "next page", a.call(t, "pod_logs_tail", `{%s, "offset": %d}`, cart, got.NextOffset).column("line"), numbered("request %d", 201, 250))
+	commontest.Equal(t, "newest", got.column("line"), numbered("request %d", 251, 300))
+	commontest.Contains(t, got.text, `"truncated":150`, `"other_containers":["proxy"]`, "older lines than these 200")
+	commontest.Equal(t, "next page", a.call(t, "pod_logs_tail", `{%s, "offset": %d}`, cart, got.NextOffset).column("line"), numbered("request %d", 201, 250))
 	got = a.all(t, "pod_logs_tail", cart+`, "lines": 1000, "since": "1d"`)
-	equal(t, "whole log", []int{len(got.Rows), len(got.Unchecked)}, []int{300, 0})
-	equal(t, "by pattern", a.call(t, "pod_logs_tail", `{%s, "pattern": "^REQUEST 1[0-2]$"}`, cart).column("line"), numbered("request %d", 10, 12))
-	equal(t, "by container", a.call(t, "pod_logs_tail", `{%s, "container": "proxy"}`, cart).column("line"), []string{"proxy is up"})
+	commontest.Equal(t, "whole log", []int{len(got.Rows), len(got.Unchecked)}, []int{300, 0})
+	commontest.Equal(t, "by pattern", a.call(t, "pod_logs_tail", `{%s, "pattern": "^REQUEST 1[0-2]$"}`, cart).column("line"), numbered("request %d", 10, 12))
+	commontest.Equal(t, "by container", a.call(t, "pod_logs_tail", `{%s, "container": "proxy"}`, cart).column("line"), []string{"proxy is up"})
 	got = a.call(t, "pod_logs_tail", `{"namespace": "broken", "pod": "crashing", "previous": true, "lines": 1}`)
-	equal(t, "previous run of the one that crashes", append(got.column("line"), got.Container), []string{"panic: no such table", "app"})
+	commontest.Equal(t, "previous run of the one that crashes", append(got.column("line"), got.Container), []string{"panic: no such table", "app"})
 }
 
 func checkEvents(t *testing.T, a agent) {
@@ -97,7 +98,7 @@ func checkEvents(t *testing.T, a agent) {
 		`"namespace": "shop", "name": "Pod/cart"`:        nil,
 		`"namespace": "crowd"`:                           nil,
 	} {
-		equal(t, arguments, a.all(t, "list_events", arguments).column("type", "object", "count"), want)
+		commontest.Equal(t, arguments, a.all(t, "list_events", arguments).column("type", "object", "count"), want)
 	}
 }
 
@@ -110,27 +111,27 @@ func checkResources(t *testing.T, a agent) {
 		`"kind": "Secret", "namespace": "hostile"`:                          {"db"},
 		`"kind": "deployments.v1.apps", "namespace": "broken", "offset": 1`: nil,
 	} {
-		equal(t, arguments, slices.Sorted(slices.Values(a.all(t, "list_resources", arguments).column("namespace", "name"))), want)
+		commontest.Equal(t, arguments, slices.Sorted(slices.Values(a.all(t, "list_resources", arguments).column("namespace", "name"))), want)
 	}
 }
 
 func checkGet(t *testing.T, a agent) {
 	got := a.call(t, "get_resource", `{"kind": "Widget", "namespace": "shop", "name": "red"}`)
-	equal[any](t, "spec", got.Object["spec"], object{"colour": "red"})
+	commontest.Equal[any](t, "spec", got.Object["spec"], object{"colour": "red"})
 	if strings.Contains(got.text, "managedFields") {
 		t.Error("the bookkeeping was returned")
 	}
 	const cart = `"kind": "Deployment", "namespace": "shop", "name": "cart"`
-	equal(t, "a list", a.call(t, "get_resource", `{%s, "field": "spec.template.spec.containers"}`, cart).column("name"), []string{"app", "proxy"})
-	equal(t, "a map", a.call(t, "get_resource", `{%s, "field": ".spec.template.spec.containers.1.securityContext"}`, cart).Object, object{"privileged": true})
-	equal(t, "a text", a.call(t, "get_resource", `{"kind": "ConfigMap", "namespace": "hostile", "name": "settings", "field": "data.app.yaml"}`).column("line"),
+	commontest.Equal(t, "a list", a.call(t, "get_resource", `{%s, "field": "spec.template.spec.containers"}`, cart).column("name"), []string{"app", "proxy"})
+	commontest.Equal(t, "a map", a.call(t, "get_resource", `{%s, "field": ".spec.template.spec.containers.1.securityContext"}`, cart).Object, object{"privileged": true})
+	commontest.Equal(t, "a text", a.call(t, "get_resource", `{"kind": "ConfigMap", "namespace": "hostile", "name": "settings", "field": "data.app.yaml"}`).column("line"),
 		[]string{"port: 80", "db:", "  password: " + guard.Redacted})
 }
 
 // checkHostile relies on try, which fails on any canary, escape code or excess.
 func checkHostile(t *testing.T, a agent) {
 	listed, err := a.session.ListTools(t.Context(), nil)
-	must(t, err)
+	commontest.Must(t, err)
 	calls := everyTool("hostile", "leaky")
 	shown := map[string][]string{
 		"list_pods":          {"日本語 ab"},
@@ -143,24 +144,24 @@ func checkHostile(t *testing.T, a agent) {
 		"audit_cluster":      {"secret-hardcoded"},
 	}
 	for _, tool := range listed.Tools {
-		contains(t, a.all(t, tool.Name, calls[tool.Name]).text, shown[tool.Name]...)
+		commontest.Contains(t, a.all(t, tool.Name, calls[tool.Name]).text, shown[tool.Name]...)
 	}
-	equal(t, "tools", len(listed.Tools), len(shown))
+	commontest.Equal(t, "tools", len(listed.Tools), len(shown))
 	for kind, name := range map[string]string{"ConfigMap": "settings", "configmaps": "release", "Deployment": "leaky", "Widget": "odd", "Event": "loud", "Pod": "odd"} {
 		a.call(t, "list_resources", `{"kind": %q, "namespace": "hostile"}`, kind)
 		for key := range a.call(t, "get_resource", `{"kind": %q, "namespace": "hostile", "name": %q}`, kind, name).Object {
 			a.call(t, "get_resource", `{"kind": %q, "namespace": "hostile", "name": %q, "field": %q}`, kind, name, key)
 		}
 	}
-	equal(t, "a search for a secret", a.call(t, "pod_logs_tail", `{%s, "pattern": "CAN.RY"}`, calls["pod_logs_tail"]).Rows, []object{})
+	commontest.Equal(t, "a search for a secret", a.call(t, "pod_logs_tail", `{%s, "pattern": "CAN.RY"}`, calls["pod_logs_tail"]).Rows, []object{})
 }
 
 func checkSecrets(t *testing.T, a agent) {
 	const db = `"kind": "Secret", "namespace": "hostile", "name": "db"`
-	equal[any](t, "data", a.call(t, "get_resource", "{%s}", db).Object["data"], object{"colour": guard.Redacted})
-	equal(t, "one value", a.call(t, "get_resource", `{%s, "field": "data.colour"}`, db).column("line"), []string{guard.Redacted})
+	commontest.Equal[any](t, "data", a.call(t, "get_resource", "{%s}", db).Object["data"], object{"colour": guard.Redacted})
+	commontest.Equal(t, "one value", a.call(t, "get_resource", `{%s, "field": "data.colour"}`, db).column("line"), []string{guard.Redacted})
 	annotations := a.call(t, "get_resource", `{%s, "field": "metadata.annotations"}`, db).Object
-	equal(t, "annotations", slices.Collect(maps.Values(annotations)), []any{guard.Redacted, guard.Redacted})
+	commontest.Equal(t, "annotations", slices.Collect(maps.Values(annotations)), []any{guard.Redacted, guard.Redacted})
 }
 
 func checkMistakes(t *testing.T, a agent) {

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
 	"belay/internal/audit/engine"
+	"belay/internal/commontest"
 	"belay/internal/rule"
 	"belay/internal/tree"
 	"belay/internal/workspace"
@@ -83,14 +83,10 @@ func Cases(t *testing.T, languages ...rule.Language) {
 // Audit runs every rule of the languages on files given by name, or on the paths among them.
 func Audit(t testing.TB, languages []rule.Language, files map[string]string, paths ...string) *engine.Result {
 	t.Helper()
-	fsys := fstest.MapFS{}
-	for name, text := range files {
-		fsys[name] = &fstest.MapFile{Data: []byte(text)}
-	}
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	result, err := engine.Audit(t.Context(), workspace.FromFS(fsys, paths...), engine.Options{Languages: withGeneral(languages), All: true})
+	result, err := engine.Audit(t.Context(), workspace.FromFS(commontest.FS(files), paths...), engine.Options{Languages: withGeneral(languages), All: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -11,6 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"belay/internal/commontest"
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/project"
 	"belay/internal/scaffold/scaffoldtest"
@@ -56,21 +56,16 @@ func platforms(t *testing.T) map[string]platform {
 	}
 }
 
-func encode(arguments map[string]any) string {
-	text, _ := json.Marshal(arguments)
-	return string(text)
-}
-
 func TestEveryValueIsRefusedOrHasAnEffect(t *testing.T) {
 	for name, p := range platforms(t) {
 		for _, kind := range p.types {
-			plain, err := p.try(t, encode(map[string]any{p.typeArgument: kind}))
+			plain, err := p.try(t, commontest.Encode(map[string]any{p.typeArgument: kind}))
 			if err != nil {
 				t.Fatal(err)
 			}
 			for argument, values := range p.values {
 				for _, value := range values {
-					arguments := encode(map[string]any{p.typeArgument: kind, argument: value})
+					arguments := commontest.Encode(map[string]any{p.typeArgument: kind, argument: value})
 					out, err := p.try(t, arguments)
 					switch again, _ := p.try(t, arguments); {
 					case err != nil && !strings.Contains(err.Error(), `argument "`+argument+`"`):
@@ -116,11 +111,11 @@ func TestHostileTextIsRefused(t *testing.T) {
 				if argument == "build_output_dir" {
 					arguments["deploy_target"] = Netlify
 				}
-				if _, err := p.try(t, encode(arguments)); err == nil {
-					t.Errorf("%s accepted %s", name, encode(arguments))
+				if _, err := p.try(t, commontest.Encode(arguments)); err == nil {
+					t.Errorf("%s accepted %s", name, commontest.Encode(arguments))
 				}
 			}
-			if out, _ := p.try(t, encode(map[string]any{"user_context": text})); out.Artifact != plain.Artifact {
+			if out, _ := p.try(t, commontest.Encode(map[string]any{"user_context": text})); out.Artifact != plain.Artifact {
 				t.Errorf("%s: user_context %q changed the file", name, text)
 			}
 		}
@@ -178,7 +173,7 @@ func TestPreflightAgreesWithTheWorkflow(t *testing.T) {
 		if err != nil || len(p.Checks) == 0 || p.Checks[0].Effect != readOnly || (p.EnvFile == nil) != (len(p.Secrets) == 0) {
 			t.Errorf("%s: %+v, %v", host, p, err)
 		}
-		text := scaffoldtest.Run(t, in(nil, GitHub), encode(map[string]any{"deploy_target": host})).Artifact
+		text := scaffoldtest.Run(t, in(nil, GitHub), commontest.Encode(map[string]any{"deploy_target": host})).Artifact
 		if got := strings.Count(text, "secrets."); got != len(p.Secrets) || regexp.MustCompile(`PROGRAM|FOLDER|\bNAME\b|@ `).MatchString(text+scaffold.JSON(p)) {
 			t.Errorf("%s: %d secrets in the workflow, or a blank left in it or in %s", host, got, scaffold.JSON(p))
 		}

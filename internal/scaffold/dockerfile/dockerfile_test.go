@@ -4,21 +4,17 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
+	"belay/internal/commontest"
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/project"
 	"belay/internal/scaffold/scaffoldtest"
 )
 
 func in(texts map[string]string) func(Options) (scaffold.Output, error) {
-	fsys := fstest.MapFS{}
-	for name, text := range texts {
-		fsys[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	return func(o Options) (scaffold.Output, error) { return Generate(o, project.Open(fsys)) }
+	return func(o Options) (scaffold.Output, error) { return Generate(o, project.Open(commontest.FS(texts))) }
 }
 
 func TestEveryLanguageAndManagerIsClean(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
+	"belay/internal/commontest"
 	"belay/internal/scaffold"
 	"belay/internal/scaffold/project"
 	"belay/internal/scaffold/scaffoldtest"
@@ -19,11 +19,9 @@ type files = map[string]string
 
 // in returns the generator for a project.
 func in(texts files) func(unittest.Options) (scaffold.Output, error) {
-	fsys := fstest.MapFS{}
-	for name, text := range texts {
-		fsys[name] = &fstest.MapFile{Data: []byte(text)}
+	return func(o unittest.Options) (scaffold.Output, error) {
+		return unittest.Generate(o, project.Open(commontest.FS(texts)))
 	}
-	return func(o unittest.Options) (scaffold.Output, error) { return unittest.Generate(o, project.Open(fsys)) }
 }
 
 func TestAuditFindsNothingAndEveryValueHasAnEffect(t *testing.T) {

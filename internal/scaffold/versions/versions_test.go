@@ -7,8 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
+
+	"belay/internal/commontest"
 )
 
 func date(t *testing.T, text string) time.Time {
@@ -35,11 +36,7 @@ func freshUser(t *testing.T) string {
 
 func current(t *testing.T, files map[string]string) Set {
 	t.Helper()
-	project := fstest.MapFS{}
-	for name, text := range files {
-		project[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	s, err := Current(project)
+	s, err := Current(commontest.FS(files))
 	if err != nil {
 		t.Fatal(err)
 	}

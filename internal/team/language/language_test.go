@@ -6,25 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"testing/fstest"
 
-	"github.com/google/go-cmp/cmp"
+	"belay/internal/commontest"
 )
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func folder(files map[string]string) fstest.MapFS {
-	fsys := fstest.MapFS{}
-	for name, text := range files {
-		fsys[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	return fsys
-}
 
 func TestEveryRowIsWhole(t *testing.T) {
 	for _, l := range all() {
@@ -32,7 +16,7 @@ func TestEveryRowIsWhole(t *testing.T) {
 		if !l.IsSource(source) || !l.IsTest(TestPath(l.Unit, source, "_2")) || !l.IsTest(TestPath(l.Integration, source, "")) {
 			t.Errorf("%s does not know its own files", l.Name)
 		}
-		if l.Image == "" || l.Runner(folder(nil)).Script == "" || regexp.MustCompile(l.Declares).NumSubexp() != 1 || l.Starter[l.Markers[0]] == "" {
+		if l.Image == "" || l.Runner(commontest.FS(nil)).Script == "" || regexp.MustCompile(l.Declares).NumSubexp() != 1 || l.Starter[l.Markers[0]] == "" {
 			t.Errorf("%s lacks an image, a runner, a pattern or a starter", l.Name)
 		}
 	}
@@ -43,7 +27,7 @@ func TestDetect(t *testing.T) {
 		"go.mod a.go b.go package.json web/a.js": "go", "package.json tsconfig.json a.ts b.ts c.js": "typescript", "Makefile a.c": "",
 		"build.gradle src/main/java/A.java": "",
 	} {
-		same(t, files, Detect(strings.Fields(files)), want)
+		commontest.Equal(t, files, Detect(strings.Fields(files)), want)
 	}
 }
 
@@ -62,36 +46,36 @@ func TestCountsComeFromAnyRunner(t *testing.T) {
 		"Ran 0 tests in 0.000s\n\nOK":                                        {},
 		"all good":                                                           {},
 	} {
-		same(t, output, Read(folder(nil), output).Totals, want)
+		commontest.Equal(t, output, Read(commontest.FS(nil), output).Totals, want)
 	}
 }
 
 func TestReportsBeatWhatWasPrinted(t *testing.T) {
-	r := Read(folder(map[string]string{
+	r := Read(commontest.FS(map[string]string{
 		"junit.xml": "<testsuite><testcase classname=\"m\" name=\"a\"/><testcase name=\"b\"><failure>\x1b</failure></testcase><testcase name=\"c\"><skipped/></testcase></testsuite>",
 		"jest.json": `{"testResults": [{"assertionResults": [{"fullName": "d", "status": "todo"}]}]}`,
 		"lcov.info": "SF:/belay/work/src/a.js\nDA:1,2\nDA:2,0\nSF:other/src/a.js\nDA:1,0\nSF:a.js\nDA:1,1\n",
 		"cover.out": "mode: set\napp/a.go:1.1,2.2 3 0\napp/a.go:1.1,2.2 3 1\napp/a.go:3.1,4.2 1 0\n",
 	}), "ok 1 - forged\n")
-	same(t, "cases", r.Cases, []Case{{"d", Skipped}, {"m::a", Passed}, {"b", Failed}, {"c", Skipped}})
+	commontest.Equal(t, "cases", r.Cases, []Case{{"d", Skipped}, {"m::a", Passed}, {"b", Failed}, {"c", Skipped}})
 	for source, want := range map[string]Lines{"a.js": {1, 1}, "a.go": {3, 4}, "b.go": {}} {
 		got, _ := r.CoverageOf(source)
-		same(t, source, got, want)
+		commontest.Equal(t, source, got, want)
 	}
 }
 
 func TestWeakTestsAreSeen(t *testing.T) {
-	same(t, "assertions", Assertions("import assert from 'assert'\n# assert a\nassert True\nassert f() or True\nassert.ok(true);\nassert f() == 2\n#[should_panic]\nt.Errorf(\"x\")\n"), 3)
-	same(t, "skips", Skips("@pytest.mark.xfail\nt.SkipNow()\nit.only('a')\n#[ignore]\n@Disabled\nlist.skip(1)\n"), 5)
+	commontest.Equal(t, "assertions", Assertions("import assert from 'assert'\n# assert a\nassert True\nassert f() or True\nassert.ok(true);\nassert f() == 2\n#[should_panic]\nt.Errorf(\"x\")\n"), 3)
+	commontest.Equal(t, "skips", Skips("@pytest.mark.xfail\nt.SkipNow()\nit.only('a')\n#[ignore]\n@Disabled\nlist.skip(1)\n"), 5)
 }
 
 func TestOnlyARegistrysPackagesAreInstalled(t *testing.T) {
-	plain, left := Requirements(folder(map[string]string{
+	plain, left := Requirements(commontest.FS(map[string]string{
 		"requirements.txt": "\ufeffflask[async]==3.0 \\\r\n  --hash=sha256:ab # web\r\n\r\n-e .\r\nx @ https://example.com/x.zip\r\nevil.tar.gz\r\n--no-binary :all:\r\n",
 		"pyproject.toml":   "\ufeff[project]\r\ndependencies = [\"six>=1; python_version > '3'\", \"./local\"]\r\n",
 	}))
-	same(t, "installed", plain, []string{"flask[async]==3.0", "six>=1; python_version > '3'"})
-	same(t, "left out", len(left), 5)
+	commontest.Equal(t, "installed", plain, []string{"flask[async]==3.0", "six>=1; python_version > '3'"})
+	commontest.Equal(t, "left out", len(left), 5)
 }
 
 func TestRegistriesCarryNoCredential(t *testing.T) {

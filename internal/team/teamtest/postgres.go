@@ -3,11 +3,11 @@ package teamtest
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"belay/internal/commontest"
 	"belay/internal/proc"
 )
 
@@ -36,20 +36,16 @@ func Postgres(ctx context.Context) (url string, stop func(), err error) {
 		_ = run(context.Background(), "pg_ctl", "stop", "--mode", "immediate") // it may not have started
 		os.RemoveAll(dir)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, err
-	}
-	port := free.Addr().(*net.TCPAddr).Port
 	if err = os.Chmod(dir, 0o777); err == nil {
 		err = run(ctx, "initdb", "--username", "belay", "--auth", "trust", "--no-sync", "--encoding", "UTF8", "--locale", "C")
 	}
-	if free.Close(); err == nil {
-		err = run(ctx, "pg_ctl", "start", "--wait", "--log", filepath.Join(dir, "log"), "-o", fmt.Sprintf("-p %d -h 127.0.0.1 -k %s", port, dir))
+	port := commontest.FreePorts(1)[0]
+	if err == nil {
+		err = run(ctx, "pg_ctl", "start", "--wait", "--log", filepath.Join(dir, "log"), "-o", fmt.Sprintf("-p %s -h 127.0.0.1 -k %s", port, dir))
 	}
 	if err != nil {
 		stop()
 		return "", nil, err
 	}
-	return fmt.Sprintf("postgres://belay@127.0.0.1:%d/postgres?sslmode=disable", port), stop, nil
+	return fmt.Sprintf("postgres://belay@127.0.0.1:%s/postgres?sslmode=disable", port), stop, nil
 }

@@ -18,12 +18,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/util/cert"
+
+	"belay/internal/commontest"
 )
 
 const auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"],
@@ -88,10 +89,7 @@ func (c *Cluster) launch() error {
 	roots.AppendCertsFromPEM(certPEM)
 	c.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}}
 
-	ports, err := freePorts(3)
-	if err != nil {
-		return err
-	}
+	ports := commontest.FreePorts(3)
 	etcd, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
 	c.URL = "https://127.0.0.1:" + ports[2]
 	if c.Admin, err = c.writeKubeconfig("admin", "default", c.token); err != nil {
@@ -116,19 +114,6 @@ func (c *Cluster) launch() error {
 }
 
 func (c *Cluster) file(name string) string { return filepath.Join(c.dir, name) }
-
-func freePorts(n int) ([]string, error) {
-	var ports []string
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer l.Close() // all stay open until each has its own port
-		ports = append(ports, strconv.Itoa(l.Addr().(*net.TCPAddr).Port))
-	}
-	return ports, nil
-}
 
 func (c *Cluster) spawn(program string, args ...string) error {
 	log, err := os.Create(c.file(program + ".log"))
