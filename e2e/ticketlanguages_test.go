@@ -149,3 +149,12 @@ func TestTicketUsesTheProjectsOwnNodeRunner(t *testing.T) {
 		})
 	}
 }
+
+func TestTicketAllowsASkipInAFileThatPytestCouldNotImport(t *testing.T) {
+	t.Parallel()
+	d := &desk{project: newProject(t, nil)}
+	d.repository("shop", map[string]string{"tests/test_mine.py": "import pytest\nfrom calc import add\n\ndef test_small():\n    assert add(1, 1) == 2\n\n" +
+		"@pytest.mark.skip\ndef test_huge():\n    assert add(2**99, 0) == 2**99\n"})
+	d.use(teamtest.Load("python"), "ollama")
+	d.expect("done", []string{"--language", "python", "--repo", "shop"}, "Before the change: 0 passed, 1 failed, 0 skipped", "Test run 2: 4 passed, 0 failed, 1 skipped")
+}
