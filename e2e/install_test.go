@@ -59,7 +59,9 @@ func TestEveryWayToInstallGivesAWorkingBelay(t *testing.T) {
 	contains(t, fields, ".tar.gz: OK", ".deb: OK", "Version: 1.2.3~rc.1\n", "Depends: libc6 (>= 2.")
 
 	notices := shell(t, work, "cat "+name+"/THIRD-PARTY-NOTICES.txt")
-	contains(t, notices, "Mozilla Public License", "endoflife.date contributors", "The Go Authors")
+	contains(t, notices, "Mozilla Public License", "endoflife.date contributors", "The Go Authors", "From botocore", "ICU 58 and later")
+	equal(t, "the .deb's notices", shell(t, work, "cat deb/usr/share/doc/belay/copyright") == notices, true)
+	equal(t, "files that others may write", shell(t, work, "find deb/usr "+name+" -perm /022"), "")
 	for dep := range strings.Lines(shell(t, work, `go version -m bin/belay | awk '$1 == "dep" { print $2 "@" $3 }'`)) {
 		contains(t, notices, "== "+strings.TrimSpace(dep)+" ==")
 	}
