@@ -142,7 +142,7 @@ func (r Request) Projects() ([]*Project, error) {
 			byRoot[root] = &Project{Root: root, Unsaved: map[string][]byte{}, dir: dir, all: r.All, effects: r.Effects, strict: r.Strict, cache: r.Cache}
 		}
 		rel, _ := workspace.Inside(root, abs)
-		byRoot[root].Paths = append(byRoot[root].Paths, rel)
+		byRoot[root].Paths = append(byRoot[root].Paths, workspace.Spell(os.DirFS(root), rel))
 	}
 	for name, text := range r.Unsaved {
 		abs, _, err := r.locate(dir, name)
@@ -151,7 +151,7 @@ func (r Request) Projects() ([]*Project, error) {
 		}
 		for root, p := range byRoot {
 			if rel, ok := workspace.Inside(root, abs); ok {
-				p.Unsaved[rel] = text
+				p.Unsaved[workspace.Spell(os.DirFS(root), rel)] = text
 			}
 		}
 	}
