@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +30,9 @@ func Resolve(dir, name string) (string, error) {
 // Confine resolves a path, and returns it with the first of the folders that
 // holds it. It fails if none does. With no folders, any path will do.
 func Confine(dir, name string, folders []string) (abs, folder string, err error) {
+	if len(folders) > 0 && onOtherShare(name, folders) {
+		return "", "", outside(name, folders[0])
+	}
 	abs, err = Resolve(dir, name)
 	if err != nil || len(folders) == 0 {
 		return abs, "", err
@@ -40,7 +44,21 @@ func Confine(dir, name string, folders []string) (abs, folder string, err error)
 			}
 		}
 	}
-	return "", "", fmt.Errorf("%s is outside the root, %s: give a path inside it or inside a registered project, or start Belay with another --root", name, folders[0])
+	return "", "", outside(name, folders[0])
+}
+
+func outside(name, root string) error {
+	return fmt.Errorf("%s is outside the root, %s: give a path inside it or inside a registered project, or start Belay with another --root", name, root)
+}
+
+// onOtherShare reports whether a Windows path is on a share or device that holds none of the folders.
+// Merely resolving it would log in to that server as the user.
+func onOtherShare(name string, folders []string) bool {
+	volume := filepath.VolumeName(name)
+	return len(volume) > len("C:") && !slices.ContainsFunc(folders, func(folder string) bool {
+		folder, _ = Resolve(".", folder) // "" matches no share
+		return strings.EqualFold(filepath.VolumeName(folder), volume)
+	})
 }
 
 // Inside returns a path relative to a folder, with forward slashes, and whether it lies in that folder. Both must be absolute.

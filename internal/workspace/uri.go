@@ -15,5 +15,8 @@ func PathOfURI(uri string) string {
 	if drive := strings.TrimPrefix(u.Path, "/"); filepath.VolumeName(drive) != "" { // file:///C:/project
 		return filepath.FromSlash(drive)
 	}
+	if share := "//" + u.Host + u.Path; u.Host != "" && u.Host != "localhost" && filepath.VolumeName(share) != "" { // file://server/share/project
+		return filepath.FromSlash(share)
+	}
 	return filepath.FromSlash(u.Path)
 }
