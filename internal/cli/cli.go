@@ -95,7 +95,7 @@ func loadRegistry(cmd *cobra.Command) (*config.Registry, error) {
 
 // wantsColour reports whether w is a terminal whose user accepts colour.
 func wantsColour(w io.Writer) bool {
-	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w)
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w) && enableEscapes(w.(*os.File))
 }
 
 func isTerminal(w io.Writer) bool {
