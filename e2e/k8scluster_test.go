@@ -5,37 +5,11 @@ package e2e
 import (
 	"regexp"
 	"testing"
-
-	"belay/internal/live/kube/kubetest"
 )
 
 func TestK8sExamplesRunOnARealAPIServer(t *testing.T) {
-	c := kubetest.Start(t)
-	must(t, c.Apply(`apiVersion: v1
-kind: Namespace
-metadata: {name: shop}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: cart, namespace: shop}
-spec:
-  selector: {matchLabels: &labels {app: cart}}
-  template: {metadata: {labels: *labels}, spec: {containers: [{name: app, image: "cart:1"}]}}
----
-apiVersion: v1
-kind: Pod
-metadata: {name: cart-0, namespace: shop, labels: {app: cart}}
-spec: {nodeName: `+kubetest.Node+`, containers: [{name: app, image: "cart:1"}]}
----
-apiVersion: v1
-kind: Event
-metadata: {name: e, namespace: shop}
-involvedObject: {kind: Pod, name: cart-0, namespace: shop}
-type: Warning
-reason: FailedMount`))
-	c.SetLog("shop", "cart-0", "app", false, "started\nerror: the cart is full\n")
 	p := newProject(t, nil)
-	p.env = []string{"KUBECONFIG=" + c.Admin}
+	stageCluster(p)
 	session := p.serve("--toolsets=k8s", "--read-only")
 	ages := regexp.MustCompile(`"age":"\w*"|\w+ ago`)
 	for _, tool := range declared(t, []string{"k8s"}) {

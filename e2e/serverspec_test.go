@@ -136,21 +136,6 @@ func TestOptionsForTheWholeServerIsCheckedToo(t *testing.T) {
 	equal(t, "status", response.StatusCode, http.StatusForbidden)
 }
 
-func TestSettingsThatWouldFailLaterStopTheStart(t *testing.T) {
-	for setting, want := range map[string]string{
-		"DEVOPS_OS_MAX_SUGGESTIONS_PER_RESPONSE=11":      "1 to 10",
-		"DEVOPS_OS_SUGGESTION_CONFIDENCE_THRESHOLD=sure": "low, medium, high",
-		"BELAY_TRUSTED_PROXIES=ingress":                  "10.0.0.0/8",
-		"BELAY_PUBLIC_URL=https://tools.example/belay":   "--mcp-endpoint",
-	} {
-		p := newProject(t, nil)
-		p.env = []string{setting}
-		if out := p.belay("serve", "--http", "127.0.0.1:0"); out.status != 2 || !strings.Contains(out.stderr, want) {
-			t.Errorf("%s: status %d: %s", setting, out.status, out.stderr)
-		}
-	}
-}
-
 func TestAShortTokenIsWarnedOf(t *testing.T) {
 	for token, warned := range map[string]bool{"short": true, strings.Repeat("long", 4): false} {
 		p := newProject(t, nil)

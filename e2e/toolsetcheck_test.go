@@ -81,13 +81,22 @@ metadata: {name: shop}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: cart, namespace: shop}
-spec: {selector: {matchLabels: &labels {app: cart}}, template: {metadata: {labels: *labels}, spec: {containers: [{name: app, image: "cart:1"}]}}}
+spec:
+  selector: {matchLabels: &labels {app: cart}}
+  template: {metadata: {labels: *labels}, spec: {containers: [{name: app, image: "cart:1"}]}}
 ---
 apiVersion: v1
 kind: Pod
 metadata: {name: cart-0, namespace: shop, labels: {app: cart}}
-spec: {nodeName: `+kubetest.Node+`, containers: [{name: app, image: "cart:1"}]}`))
-	c.SetLog("shop", "cart-0", "app", false, "error: the cart is full\n")
+spec: {nodeName: `+kubetest.Node+`, containers: [{name: app, image: "cart:1"}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: e, namespace: shop}
+involvedObject: {kind: Pod, name: cart-0, namespace: shop}
+type: Warning
+reason: FailedMount`))
+	c.SetLog("shop", "cart-0", "app", false, "started\nerror: the cart is full\n")
 	p.env = []string{"KUBECONFIG=" + c.Admin}
 	return nil
 }
