@@ -10,40 +10,41 @@ import (
 
 // Generate adds the generated ConfigMaps and Secrets, without a hash in their names. It does not change its argument.
 func (k Kustomization) Generate(set manifest.Set) manifest.Set {
-	set.Objects = slices.Clone(set.Objects)
+	x := newIndex(set)
 	for entry := range k.All("configMapGenerator") {
-		k.generate(&set, "ConfigMap", entry, k.data(entry))
+		k.generate(x, "ConfigMap", entry, k.data(entry))
 	}
 	for entry := range k.All("secretGenerator") {
-		k.generate(&set, "Secret", entry, manifest.Unknown(entry.At()))
+		k.generate(x, "Secret", entry, manifest.Unknown(entry.At()))
 	}
 	for name := range k.All("generators") {
 		for _, config := range k.read(name) {
 			// The usual plugins decrypt Secrets, which hide no workload or policy.
 			if kind := strings.ToLower(config.Get("kind").Text); !strings.Contains(kind, "sops") && !strings.Contains(kind, "secret") {
-				set.Partial = true
+				x.Partial = true
 			}
 		}
 		k.Unchecked(name.Place, "generator plugins are not run: audit the output of kustomize build")
 	}
-	return set
+	return k.result(x)
 }
 
-func (k Kustomization) generate(set *manifest.Set, kind string, entry, data *tree.Node) {
+func (k Kustomization) generate(x *index, kind string, entry, data *tree.Node) {
 	at, name := entry.At(), entry.Get("name")
-	i := slices.IndexFunc(set.Objects, func(o manifest.Object) bool { return o.Kind() == kind && o.Named(name.Text) })
-	if behavior := entry.Get("behavior"); i >= 0 && behavior.Is("merge", "replace") {
-		if behavior.Is("merge") {
-			data = merge(set.Objects[i].Get("data"), data, nil, "")
+	if behavior := entry.Get("behavior"); behavior.Is("merge", "replace") {
+		if i := x.first(named(name.Text, kind)); i >= 0 {
+			if behavior.Is("merge") {
+				data = merge(x.Objects[i].Get("data"), data, nil, "")
+			}
+			x.Objects[i].Root = manifest.With(x.Objects[i].Root, "data", data)
+			return
 		}
-		set.Objects[i].Root = manifest.With(set.Objects[i].Root, "data", data)
-		return
 	}
 	root := &tree.Node{Place: entry.Place, Kind: tree.Map}
 	root = manifest.With(manifest.With(root, "apiVersion", manifest.Text(at, "v1")), "kind", manifest.Text(at, kind))
 	root = manifest.Put(root, manifest.Text(name.Place, name.Text), "metadata", "name")
 	o := manifest.Object{Root: manifest.With(root, "data", data)}
-	set.Objects = append(set.Objects, SetNamespace(o, entry.Get("namespace")))
+	x.add(SetNamespace(o, entry.Get("namespace")))
 }
 
 // FileValue is the Link of an Unknown that stands for a file's text. Most are dashboards and scripts, which nothing reads.

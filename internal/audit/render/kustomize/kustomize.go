@@ -62,48 +62,59 @@ func (k Kustomization) inline(n *tree.Node) []*tree.Node {
 
 // Transform applies the transformers, in Kustomize's order. It does not change its argument.
 func (k Kustomization) Transform(set manifest.Set) manifest.Set {
-	set.Objects = slices.Clone(set.Objects)
+	x := newIndex(set)
+	k.transform(x)
+	return k.result(x)
+}
+
+func (k Kustomization) transform(x *index) {
 	for patch := range k.All("patchesStrategicMerge") {
-		k.patch(&set, patch)
+		k.patch(x, patch)
 	}
 	for patch := range k.All("patches") {
-		k.patch(&set, patch)
+		k.patch(x, patch)
 	}
-	for i, o := range set.Objects {
-		o = rename(SetNamespace(o, k.Get("namespace")), k.Get("namePrefix").Text, k.Get("nameSuffix").Text)
-		for labels := range k.All("labels") {
-			selectors := labels.Get("includeSelectors").IsTrue()
-			o.Root = label(o, "labels", labels.Get("pairs"), selectors || labels.Get("includeTemplates").IsTrue(), selectors)
-		}
-		o.Root = label(o, "labels", k.Get("commonLabels"), true, true)
-		o.Root = label(o, "annotations", k.Get("commonAnnotations"), true, false)
-		set.Objects[i] = o
+	if slices.ContainsFunc([]string{"namespace", "namePrefix", "nameSuffix", "labels", "commonLabels", "commonAnnotations"},
+		func(key string) bool { return k.Member(key) != nil }) {
+		x.change(search{}, k.mark)
 	}
 	for patch := range k.All("patchesJson6902") {
-		k.patch(&set, patch)
+		k.patch(x, patch)
 	}
-	for i, o := range set.Objects {
-		for replicas := range k.All("replicas") {
-			if o.Named(replicas.Get("name").Text) && slices.Contains([]string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"}, o.Kind()) {
-				count := replicas.Get("count")
-				o.Root = manifest.Put(o.Root, manifest.Inferred(count.Place, count.Text), "spec", "replicas")
-			}
-		}
-		set.Objects[i].Root = setImages(o.Root, k.Get("images").Items())
+	for replicas := range k.All("replicas") {
+		count := replicas.Get("count")
+		x.change(named(replicas.Get("name").Text, "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"), func(o manifest.Object) manifest.Object {
+			o.Root = manifest.Put(o.Root, manifest.Inferred(count.Place, count.Text), "spec", "replicas")
+			return o
+		})
+	}
+	if entries := k.Get("images").Items(); len(entries) > 0 {
+		x.change(search{}, imageSetter(entries))
 	}
 	for entry := range k.All("replacements") {
-		k.replace(set, entry)
+		k.replace(x, entry)
 	}
 	for name := range k.All("transformers") {
 		for _, config := range k.read(name) {
-			set = k.plugin(set, config)
+			k.plugin(x, config)
 		}
 	}
-	return set
+}
+
+// mark gives an object the namespace, affixes, labels and annotations that all get.
+func (k Kustomization) mark(o manifest.Object) manifest.Object {
+	o = rename(SetNamespace(o, k.Get("namespace")), k.Get("namePrefix").Text, k.Get("nameSuffix").Text)
+	for labels := range k.All("labels") {
+		selectors := labels.Get("includeSelectors").IsTrue()
+		o.Root = label(o, "labels", labels.Get("pairs"), selectors || labels.Get("includeTemplates").IsTrue(), selectors)
+	}
+	o.Root = label(o, "labels", k.Get("commonLabels"), true, true)
+	o.Root = label(o, "annotations", k.Get("commonAnnotations"), true, false)
+	return o
 }
 
 // plugin applies a built-in transformer that is configured in a file of its own.
-func (k Kustomization) plugin(set manifest.Set, config *tree.Node) manifest.Set {
+func (k Kustomization) plugin(x *index, config *tree.Node) {
 	kind := config.Get("kind").Text
 	field, value := "", config
 	switch kind {
@@ -115,27 +126,29 @@ func (k Kustomization) plugin(set manifest.Set, config *tree.Node) manifest.Set 
 		field, value = "images", config.Get("imageTag")
 	case "NamespaceTransformer":
 		if field, value = "namespace", config.Get("metadata", "namespace"); config.Get("unsetOnly").IsTrue() {
-			return DefaultNamespace(set, value)
+			x.change(search{}, func(o manifest.Object) manifest.Object { return defaultNamespace(o, value) })
+			return
 		}
 	case "ReplicaCountTransformer":
 		field, value = "replicas", config.Get("replica")
 	case "ReplacementTransformer":
 		field, value = "replacements", config.Get("replacements")
 	case "LabelTransformer":
-		for i, o := range set.Objects {
-			set.Objects[i].Root = labelFields(o, config.Get("labels"), config.Get("fieldSpecs"))
-		}
-		return set
+		x.change(search{}, func(o manifest.Object) manifest.Object {
+			o.Root = labelFields(o, config.Get("labels"), config.Get("fieldSpecs"))
+			return o
+		})
+		return
 	case "AnnotationsTransformer", "PrefixSuffixTransformer", "PrefixTransformer", "SuffixTransformer", "HashTransformer":
-		return set // no rule's verdict depends on these
+		return // no rule's verdict depends on these
 	}
 	if field == "" || !config.Get("apiVersion").Is("builtin") {
 		k.Unchecked(config.Place, fmt.Sprintf("the transformer %s is not run: audit the output of kustomize build", kind))
-		return set
+		return
 	}
 	k.Node = manifest.With(manifest.Unknown(config.Place), field, value)
 	k.Open = false
-	return k.Transform(set)
+	k.transform(x)
 }
 
 // SetNamespace moves an object to a namespace, if one is given.
@@ -155,11 +168,16 @@ func SetNamespace(o manifest.Object, namespace *tree.Node) manifest.Object {
 func DefaultNamespace(set manifest.Set, namespace *tree.Node) manifest.Set {
 	set.Objects = slices.Clone(set.Objects)
 	for i, o := range set.Objects {
-		if o.Get("metadata", "namespace").Empty() && o.Kind() != "Namespace" {
-			set.Objects[i] = SetNamespace(o, namespace)
-		}
+		set.Objects[i] = defaultNamespace(o, namespace)
 	}
 	return set
+}
+
+func defaultNamespace(o manifest.Object, namespace *tree.Node) manifest.Object {
+	if o.Get("metadata", "namespace").Empty() && o.Kind() != "Namespace" {
+		return SetNamespace(o, namespace)
+	}
+	return o
 }
 
 func rename(o manifest.Object, prefix, suffix string) manifest.Object {

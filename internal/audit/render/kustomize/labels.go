@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"slices"
 	"strings"
 
 	"belay/internal/audit/render/manifest"
@@ -81,27 +82,40 @@ func addPairs(n, pairs *tree.Node, create bool, path ...string) *tree.Node {
 	return n
 }
 
-// setImages applies the entries of an images list to every container, in custom resources too.
-func setImages(root *tree.Node, entries []*tree.Node) *tree.Node {
-	if len(entries) == 0 {
-		return root
+// imageSetter returns what applies the entries of an images list to every container, in custom resources too.
+func imageSetter(entries []*tree.Node) func(manifest.Object) manifest.Object {
+	positions := map[string][]int{}
+	for i, entry := range entries {
+		if name := entry.Get("name"); name.Scalar() {
+			positions[name.Text] = append(positions[name.Text], i)
+		}
 	}
-	return manifest.Rewrite(root, func(n *tree.Node) *tree.Node {
-		if n.Kind != tree.List || n.Name() != "containers" && n.Name() != "initContainers" {
-			return n
-		}
-		changed := *n
-		changed.Kids = make([]*tree.Node, len(n.Kids))
-		for i, container := range n.Kids {
-			for _, entry := range entries {
-				if image := container.Get("image"); image.Scalar() && entry.Get("name").Is(manifest.ParseImage(image.Text).Name) {
-					container = manifest.With(container, "image", newImage(image, entry))
-				}
+	set := func(container *tree.Node) *tree.Node {
+		for from := 0; container.Get("image").Scalar(); { // a later entry may name what an earlier one has set
+			image := container.Get("image")
+			matching := positions[manifest.ParseImage(image.Text).Name]
+			next, _ := slices.BinarySearch(matching, from)
+			if next == len(matching) {
+				break
 			}
-			changed.Kids[i] = container
+			container, from = manifest.With(container, "image", newImage(image, entries[matching[next]])), matching[next]+1
 		}
-		return &changed
-	})
+		return container
+	}
+	return func(o manifest.Object) manifest.Object {
+		o.Root = manifest.Rewrite(o.Root, func(n *tree.Node) *tree.Node {
+			if n.Kind != tree.List || n.Name() != "containers" && n.Name() != "initContainers" {
+				return n
+			}
+			changed := *n
+			changed.Kids = make([]*tree.Node, len(n.Kids))
+			for i, container := range n.Kids {
+				changed.Kids[i] = set(container)
+			}
+			return &changed
+		})
+		return o
+	}
 }
 
 // newImage places the result where its version is chosen.

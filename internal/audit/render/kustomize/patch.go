@@ -2,11 +2,6 @@ package kustomize
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"belay/internal/audit/render/apitypes"
 	"belay/internal/audit/render/manifest"
@@ -14,7 +9,7 @@ import (
 )
 
 // patch applies one entry of patches, patchesStrategicMerge or patchesJson6902.
-func (k Kustomization) patch(set *manifest.Set, entry *tree.Node) {
+func (k Kustomization) patch(x *index, entry *tree.Node) {
 	var docs []*tree.Node
 	switch text, path := entry.Get("patch"), entry.Get("path"); {
 	case entry.Scalar():
@@ -29,23 +24,20 @@ func (k Kustomization) patch(set *manifest.Set, entry *tree.Node) {
 	for _, doc := range docs {
 		switch {
 		case doc.Kind == tree.List:
-			k.applyOperations(set, doc, entry.Get("target"))
+			k.applyOperations(x, doc, entry.Get("target"))
 		case doc.Get("kind").Is("List"):
 			for item := range doc.All("items") {
-				k.applyMerge(set, item, entry)
+				k.applyMerge(x, item, entry)
 			}
 		case doc.Kind == tree.Map:
-			k.applyMerge(set, doc, entry)
+			k.applyMerge(x, doc, entry)
 		}
 	}
 }
 
-func (k Kustomization) applyOperations(set *manifest.Set, operations, target *tree.Node) {
-	matches, found := selector(target), false
-	for i, o := range set.Objects {
-		if !matches(o) {
-			continue
-		}
+func (k Kustomization) applyOperations(x *index, operations, target *tree.Node) {
+	found := false
+	for i, o := range x.find(selector(target)) {
 		found = true
 		changed := o
 		for _, operation := range operations.Kids {
@@ -59,19 +51,21 @@ func (k Kustomization) applyOperations(set *manifest.Set, operations, target *tr
 		if changed.Name() != o.Name() {
 			changed.Former = o.Names()
 		}
-		changed.Patches = append(slices.Clip(o.Patches), operations.Place)
-		set.Objects[i] = changed
+		changed.Patches = append(o.Patches, operations.Place)
+		x.put(i, changed)
 	}
-	if !found && set.Partial {
+	if !found && x.Partial && x.tries <= MaxTries {
 		k.Unchecked(operations.Place, "the patch is for an object that could not be read: audit the output of kustomize build")
 	}
 }
 
-func (k Kustomization) applyMerge(set *manifest.Set, doc, entry *tree.Node) {
+func (k Kustomization) applyMerge(x *index, doc, entry *tree.Node) {
 	patch, target := manifest.Object{Root: doc}, entry.Get("target")
-	matches := selector(target)
+	var selected search
 	if target.Missing() {
-		matches = namesake(set.Objects, patch)
+		selected = namesake(x, patch)
+	} else {
+		selected = selector(target)
 	}
 	// A patch names its object; it does not rename it.
 	body := manifest.Without(manifest.Without(doc, doc.Member("apiVersion")), doc.Member("kind"))
@@ -80,10 +74,7 @@ func (k Kustomization) applyMerge(set *manifest.Set, doc, entry *tree.Node) {
 		body = manifest.With(body, "metadata", manifest.Without(metadata, metadata.Member("name")))
 	}
 	found := false
-	for i, o := range set.Objects {
-		if !matches(o) {
-			continue
-		}
+	for i, o := range x.find(selected) {
 		found = true
 		if name := doc.Get("metadata", "name"); entry.Get("options", "allowNameChange").IsTrue() && name.Scalar() {
 			o = o.Renamed("name", name)
@@ -93,61 +84,15 @@ func (k Kustomization) applyMerge(set *manifest.Set, doc, entry *tree.Node) {
 		} else {
 			o.Root = merge(o.Root, body, apitypes.Lookup(o.APIVersion(), o.Kind()), "")
 		}
-		o.Patches = append(slices.Clip(o.Patches), doc.Place)
-		set.Objects[i] = o
+		o.Patches = append(o.Patches, doc.Place)
+		x.put(i, o)
 	}
-	set.Objects = slices.DeleteFunc(set.Objects, func(o manifest.Object) bool { return o.Root == nil })
 	switch {
-	case found || deletes(doc) && set.Partial:
-	case set.Partial:
+	case found || x.tries > MaxTries || deletes(doc) && x.Partial:
+	case x.Partial:
 		k.Unchecked(doc.Place, "the patch is for an object that could not be read, so only its own values were judged: audit the output of kustomize build")
-		set.Objects = append(set.Objects, patch.Fragment())
+		x.add(patch.Fragment())
 	case target.Missing():
 		k.Unchecked(doc.Place, fmt.Sprintf("the patch matches no %s, so kustomize build fails: correct its name", patch.Kind()))
-	}
-}
-
-// namesake matches the object that a patch without a target names. The namespace decides only between several.
-func namesake(objects []manifest.Object, patch manifest.Object) func(manifest.Object) bool {
-	name, kind, group := patch.Name(), patch.Kind(), patch.Group()
-	loosely := func(o manifest.Object) bool { return o.Kind() == kind && o.Group() == group && o.Named(name.Name) }
-	exactly := func(o manifest.Object) bool { return loosely(o) && slices.Contains(o.Names(), name) }
-	if slices.ContainsFunc(objects, exactly) {
-		return exactly
-	}
-	return loosely
-}
-
-// selector compiles a target, whose fields are regular expressions and label selectors.
-func selector(target *tree.Node) func(manifest.Object) bool {
-	pattern := func(key string) func(string) bool {
-		text := target.Get(key).Text
-		if text != regexp.QuoteMeta(text) {
-			if re, err := regexp.Compile("^(?:" + text + ")$"); err == nil {
-				return re.MatchString
-			}
-		}
-		return func(value string) bool { return text == "" || text == value }
-	}
-	labelled := func(key, field string) func(manifest.Object) bool {
-		wanted, err := labels.Parse(target.Get(key).Text)
-		return func(o manifest.Object) bool {
-			if err != nil || wanted.Empty() {
-				return err == nil
-			}
-			have := labels.Set{}
-			for _, pair := range o.Get("metadata", field).Kids {
-				have[pair.Name()] = pair.Text
-			}
-			return wanted.Matches(have)
-		}
-	}
-	group, version, kind, name, namespace := pattern("group"), pattern("version"), pattern("kind"), pattern("name"), pattern("namespace")
-	hasLabels, hasAnnotations := labelled("labelSelector", "labels"), labelled("annotationSelector", "annotations")
-	return func(o manifest.Object) bool {
-		return kind(o.Kind()) && group(o.Group()) && version(o.APIVersion()[strings.IndexByte(o.APIVersion(), '/')+1:]) &&
-			slices.ContainsFunc(o.Names(), func(n manifest.Name) bool { return name(n.Name) }) &&
-			slices.ContainsFunc(o.Names(), func(n manifest.Name) bool { return namespace(n.Namespace) || n.Namespace == "" && namespace("default") }) &&
-			hasLabels(o) && hasAnnotations(o)
 	}
 }

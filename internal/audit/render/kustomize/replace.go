@@ -14,7 +14,7 @@ import (
 const maxSpliced = 64 << 10
 
 // replace applies one entry of replacements. A source that cannot be found makes its targets Unknown.
-func (k Kustomization) replace(set manifest.Set, entry *tree.Node) {
+func (k Kustomization) replace(x *index, entry *tree.Node) {
 	replacements := []*tree.Node{entry}
 	if path := entry.Get("path"); path.Scalar() {
 		replacements = nil
@@ -23,10 +23,10 @@ func (k Kustomization) replace(set manifest.Set, entry *tree.Node) {
 		}
 	}
 	for _, replacement := range replacements {
-		value := sourceValue(set, replacement)
+		value := sourceValue(x, replacement)
 		for target := range replacement.All("targets") {
-			matches, options := selector(target.Get("select")), target.Get("options")
-			var rejects []func(manifest.Object) bool
+			selected, options := selector(target.Get("select")), target.Get("options")
+			var rejects []search
 			for reject := range target.All("reject") {
 				rejects = append(rejects, selector(reject))
 			}
@@ -34,8 +34,8 @@ func (k Kustomization) replace(set manifest.Set, entry *tree.Node) {
 			if len(paths) == 0 {
 				paths = []*tree.Node{manifest.Text(target.Place, "metadata.name")}
 			}
-			for i, o := range set.Objects {
-				if !matches(o) || slices.ContainsFunc(rejects, func(rejected func(manifest.Object) bool) bool { return rejected(o) }) {
+			for i, o := range x.find(selected) {
+				if slices.ContainsFunc(rejects, func(rejected search) bool { return rejected.test(o) }) {
 					continue
 				}
 				changed := o
@@ -51,16 +51,16 @@ func (k Kustomization) replace(set manifest.Set, entry *tree.Node) {
 				if changed.Name() != o.Name() {
 					changed.Former = o.Names()
 				}
-				set.Objects[i] = changed
+				x.put(i, changed)
 			}
 		}
 	}
 }
 
-func sourceValue(set manifest.Set, replacement *tree.Node) *tree.Node {
+func sourceValue(x *index, replacement *tree.Node) *tree.Node {
 	source, value := replacement.Get("source"), replacement.Get("sourceValue")
-	if i := slices.IndexFunc(set.Objects, selector(source)); i >= 0 && value.Missing() {
-		update(set.Objects[i].Root, fieldPath(cmp.Or(source.Get("fieldPath").Text, "metadata.name")), false, func(n *tree.Node) *tree.Node {
+	if i := x.first(selector(source)); i >= 0 && value.Missing() {
+		update(x.Objects[i].Root, fieldPath(cmp.Or(source.Get("fieldPath").Text, "metadata.name")), false, func(n *tree.Node) *tree.Node {
 			value = n
 			return n
 		})

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,13 +68,13 @@ func Settle(root *tree.Node) *tree.Node {
 		if n.Kind == tree.String && Pending(n.Text) {
 			return &tree.Node{Place: n.Place, Kind: tree.Unknown, Text: n.Text, Key: n.Key}
 		}
-		for _, kid := range n.Kids {
-			if kid.Key != nil && Pending(kid.Name()) {
-				n = Without(n, kid)
-				n.Open = true
-			}
+		pending := func(kid *tree.Node) bool { return kid.Key != nil && Pending(kid.Name()) }
+		if !slices.ContainsFunc(n.Kids, pending) {
+			return n
 		}
-		return n
+		open := *n
+		open.Kids, open.Exact, open.Open = slices.DeleteFunc(slices.Clone(n.Kids), pending), false, true
+		return &open
 	})
 }
 
