@@ -35,7 +35,7 @@ type Repo struct {
 	// Settings has its paths relative to the root.
 	Settings rule.Settings
 
-	ignore []string
+	ignore globSet
 }
 
 // RuleSetting switches a rule on or off. A Severity of zero keeps the rule's own.
@@ -69,7 +69,7 @@ type repoReader struct {
 
 // ParseRepo reads a settings file of the project in fsys. Its errors start with the line, not the path.
 func ParseRepo(fsys fs.FS, f *tree.File, ruleIDs []string) (*Repo, error) {
-	r := &repoReader{Repo: Repo{Dir: path.Dir(f.Path), Rules: map[string]RuleSetting{}}, fsys: fsys, ruleIDs: ruleIDs}
+	r := &repoReader{Repo: Repo{Dir: path.Dir(f.Path), Rules: map[string]RuleSetting{}, ignore: globSet{}}, fsys: fsys, ruleIDs: ruleIDs}
 	stream := tree.ParseYAML(f)
 	if len(stream.Errors) > 0 {
 		return nil, stream.Errors[0]
@@ -132,7 +132,7 @@ func (r *repoReader) ignored(n *tree.Node) error {
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
-		r.ignore = append(r.ignore, strings.TrimPrefix(path.Clean(glob), "/")+"/**")
+		r.ignore.add(strings.TrimPrefix(path.Clean(glob), "/") + "/**")
 	}
 	return nil
 }
@@ -180,5 +180,5 @@ func (r *Repo) Ignores(name string) bool {
 			return false
 		}
 	}
-	return slices.ContainsFunc(r.ignore, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
+	return r.ignore.matches(name)
 }

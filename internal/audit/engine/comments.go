@@ -38,10 +38,10 @@ type directive struct {
 	reason string
 }
 
-// comments holds a file's directives by the line of code that they belong to.
+// comments holds a file's directives, and those that name each rule that was asked for.
 type comments struct {
 	all    []directive
-	byCode map[int][]directive
+	byRule tree.Memo[string, *byReach]
 }
 
 // dialect is one tool's way of writing a directive. The pattern's first group holds the ids.
@@ -66,7 +66,7 @@ var dialects = sync.OnceValue(func() []dialect {
 })
 
 func readComments(f *tree.File) *comments {
-	c := &comments{byCode: map[int][]directive{}}
+	c := &comments{}
 	for _, d := range dialects() {
 		code := 0
 		for offset := 0; ; {
@@ -83,7 +83,6 @@ func readComments(f *tree.File) *comments {
 			for _, found := range d.read(line) {
 				found.code = code
 				c.all = append(c.all, found)
-				c.byCode[code] = append(c.byCode[code], found)
 			}
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"belay/internal/config"
 	"belay/internal/rule"
@@ -20,10 +22,11 @@ type policy struct {
 	ids         []string
 	// repos holds the settings files that govern a target, outermost first.
 	repos []*config.Repo
+	byDir map[string][]*config.Repo
 }
 
 func loadPolicy(w *workspace.Workspace, opts Options) (*policy, error) {
-	p := &policy{all: opts.All, strict: opts.Strict, rules: map[string]rule.Info{}}
+	p := &policy{all: opts.All, strict: opts.Strict, rules: map[string]rule.Info{}, byDir: map[string][]*config.Repo{}}
 	for _, language := range opts.Languages {
 		for _, info := range language.Rules {
 			p.rules[info.ID] = info
@@ -42,7 +45,7 @@ func loadPolicy(w *workspace.Workspace, opts Options) (*policy, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", opts.Display(name), err)
 		}
-		p.repos = append(p.repos, repo)
+		p.repos, p.byDir[repo.Dir] = append(p.repos, repo), append(p.byDir[repo.Dir], repo)
 	}
 	return p, nil
 }
@@ -63,14 +66,35 @@ func settingsFiles(w *workspace.Workspace) []string {
 	return names
 }
 
+// governing yields the settings files of a path, innermost first.
+func (p *policy) governing(name string) iter.Seq[*config.Repo] {
+	return func(yield func(*config.Repo) bool) {
+		for dir := name; len(p.repos) > 0; dir = cmp.Or(dir[:max(strings.LastIndexByte(dir, '/'), 0)], ".") {
+			for _, repo := range slices.Backward(p.byDir[dir]) {
+				if !yield(repo) {
+					return
+				}
+			}
+			if dir == "." {
+				return
+			}
+		}
+	}
+}
+
 func (p *policy) ignores(name string) bool {
-	return !p.strict && slices.ContainsFunc(p.repos, func(r *config.Repo) bool { return r.Ignores(name) })
+	for repo := range p.governing(name) {
+		if !p.strict && repo.Ignores(name) {
+			return true
+		}
+	}
+	return false
 }
 
 // setting returns how a rule applies to a file: the innermost settings file that names it wins.
 func (p *policy) setting(id, name string) config.RuleSetting {
-	for _, repo := range slices.Backward(p.repos) {
-		if s, ok := repo.Rules[id]; ok && workspace.Within(name, repo.Dir) {
+	for repo := range p.governing(name) {
+		if s, ok := repo.Rules[id]; ok {
 			return s
 		}
 	}
