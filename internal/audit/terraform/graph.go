@@ -17,6 +17,8 @@ type graph struct {
 	loader *hclfile.Loader
 	// mentions holds, for a folder, those whose text seems to name it. Only these need parsing to find its callers.
 	mentions map[string][]string
+	// calls holds the folders that a folder calls, once it is parsed.
+	calls tree.Memo[string, map[string]bool]
 }
 
 func newGraph(run *rule.Run, loader *hclfile.Loader) *graph {
@@ -52,12 +54,20 @@ func foldersNamedIn(f *tree.File) (dirs []string) {
 
 func (g *graph) callers(dir string) []string {
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(g.mentions[dir]))), func(caller string) bool {
-		m := g.loader.Module(caller)
-		return m == nil || !slices.ContainsFunc(m.ByType["module"], func(call *hclfile.Block) bool {
-			called, local := hclfile.LocalDir(caller, call.Constant("source"))
-			return local && called == dir
-		})
+		return !g.calls.Get(caller, func() map[string]bool { return g.calledBy(caller) })[dir]
 	})
+}
+
+func (g *graph) calledBy(caller string) map[string]bool {
+	dirs := map[string]bool{}
+	if m := g.loader.Module(caller); m != nil {
+		for _, call := range m.ByType["module"] {
+			if dir, local := hclfile.LocalDir(caller, call.Constant("source")); local {
+				dirs[dir] = true
+			}
+		}
+	}
+	return dirs
 }
 
 // rootsOf returns the root modules through which the folders are deployed. A

@@ -58,11 +58,13 @@ func (a auditor) audit(run *rule.Run) {
 	roots := g.rootsOf(dirs)
 	run.Each(dirs, func(dir string) {
 		if m := loader.Module(dir); m != nil {
-			rule.Apply(run, a.moduleRules, &general.Module{Module: m, Loader: loader, Root: slices.Contains(roots, dir)})
+			_, isRoot := slices.BinarySearch(roots, dir)
+			rule.Apply(run, a.moduleRules, &general.Module{Module: m, Loader: loader, Root: isRoot})
 		}
 	})
+	varFiles := varFilesByRoot(run, loader)
 	run.Each(roots, func(dir string) {
-		root := eval.NewRoot(run.Context(), loader, loader.Module(dir), varFilesOf(run, loader, dir), func(name, reason string) {
+		root := eval.NewRoot(run.Context(), loader, loader.Module(dir), varFiles(dir), func(name, reason string) {
 			run.Unchecked(name, "%s", reason)
 		})
 		root.Modules() // says which modules are missing, whatever the rules ask for
@@ -96,14 +98,24 @@ func reportUnused(run *rule.Run, loader *hclfile.Loader, sources []string) {
 	}
 }
 
-// varFilesOf returns the configured variable files that apply to a root module: those for which it is the
-// nearest module at or above them, and those that have no such module.
-func varFilesOf(run *rule.Run, loader *hclfile.Loader, root string) []string {
-	return slices.DeleteFunc(slices.Clone(run.Settings.VarFiles), func(name string) bool {
+// varFilesByRoot returns what gives the configured variable files that apply to a root module: those for which
+// it is the nearest module at or above them, and those that have no such module.
+func varFilesByRoot(run *rule.Run, loader *hclfile.Loader) func(root string) []string {
+	positions := map[string][]int{}
+	for i, name := range run.Settings.VarFiles {
 		dir := path.Dir(name)
 		for loader.Module(dir) == nil && dir != "." {
 			dir = path.Dir(dir)
 		}
-		return dir != root && loader.Module(dir) != nil
-	})
+		if loader.Module(dir) == nil {
+			dir = ""
+		}
+		positions[dir] = append(positions[dir], i)
+	}
+	return func(root string) (names []string) {
+		for _, i := range slices.Sorted(slices.Values(slices.Concat(positions[root], positions[""]))) {
+			names = append(names, run.Settings.VarFiles[i])
+		}
+		return names
+	}
 }
