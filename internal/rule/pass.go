@@ -61,6 +61,7 @@ func (f *Finding) WithSeverity(s Severity) *Finding {
 // Pass collects the findings of one rule.
 type Pass struct {
 	info     Info
+	gate     *gate
 	findings []*Finding
 }
 
@@ -81,6 +82,8 @@ func (p *Pass) Report(about Subject, at Located, format string, args ...any) *Fi
 	if isNode {
 		f.Origin = n.Origin
 	}
-	p.findings = append(p.findings, f)
+	if p.gate.admits(f) {
+		p.findings = append(p.findings, f)
+	}
 	return f
 }

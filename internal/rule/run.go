@@ -48,11 +48,12 @@ type Run struct {
 	enabled map[string]bool
 	mu      sync.Mutex
 	outcome Outcome
+	gate    gate
 }
 
 // NewRun prepares an audit with the rules that are enabled.
 func NewRun(ctx context.Context, w *workspace.Workspace, settings Settings, enabled map[string]bool) *Run {
-	return &Run{Workspace: w, Settings: settings, ctx: ctx, enabled: enabled, outcome: Outcome{Checked: map[string]bool{}}}
+	return &Run{Workspace: w, Settings: settings, ctx: ctx, enabled: enabled, outcome: Outcome{Checked: map[string]bool{}}, gate: gate{tallies: tallies{}}}
 }
 
 // Context ends when the audit is cancelled.
@@ -114,7 +115,7 @@ func (r *Run) Parsed(stream *tree.Stream) []*tree.Node {
 
 // ParseError reports text that cannot be parsed.
 func (r *Run) ParseError(at tree.Place, message string) {
-	p := Pass{info: ParseError()}
+	p := Pass{info: ParseError(), gate: &r.gate}
 	if line := at.File.Line(at.Line()).Span; strings.Contains(at.File.Text[line.Start:line.End], "\r") {
 		message += "; the file ends lines with a bare CR: save it with LF or CRLF"
 	}
@@ -132,7 +133,7 @@ func (r *Run) Record(findings ...*Finding) {
 // Check runs the enabled rules on one view and returns their findings, for a
 // language that must move or drop some before it records them.
 func Check[T any](r *Run, rules []Rule[T], view T) []*Finding {
-	var p Pass
+	p := Pass{gate: &r.gate}
 	for i := range rules {
 		if r.Enabled(rules[i].ID) {
 			p.info = rules[i].Info()

@@ -26,6 +26,7 @@ func collect(run *rule.Run, p *policy, opts Options) *Result {
 	c := &collector{policy: p, display: opts.Display}
 	c.checkComments(run)
 	conceal(run.Outcome().Findings)
+	run.Trim()
 	byFile := map[string][]*rule.Finding{}
 	for _, f := range run.Outcome().Findings {
 		caused := opts.Effects && f.Origin != nil && f.Origin.Place.File != nil && run.IsTarget(f.Origin.Place.File.Path)
