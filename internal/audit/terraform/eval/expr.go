@@ -284,10 +284,11 @@ func (s scope) loop(e *hclsyntax.ForExpr) *val {
 	}
 	var items, unsure []*val
 	groups := map[string][]*val{}
+	var keyVar, valVar any = e.KeyVar, e.ValVar // boxed once
 	for i, item := range source.Items {
-		inner := s.with(e.ValVar, item)
+		inner := s.with(valVar, item)
 		if e.KeyVar != "" {
-			inner = inner.with(e.KeyVar, source.Key(i))
+			inner = inner.with(keyVar, source.Key(i))
 		}
 		sure, failed := true, false
 		if e.CondExpr != nil {

@@ -65,8 +65,8 @@ type linkKey struct{ target, kind, path string }
 
 type linkIndex struct {
 	attached map[*Resource][]*Resource
-	// loose holds the texts of the links whose target was not found.
-	loose []*tree.Node
+	// loose holds the texts of the links whose target was not found, and unknown those of them that have gaps.
+	loose, unknown []*tree.Node
 }
 
 // Attached returns the resources of a type whose argument at a dotted path names r, such as
@@ -81,7 +81,7 @@ func (r *Resource) Attached(kind, path string) (found []*Resource, maybe bool) {
 	if found = index.attached[r]; len(found) > 0 {
 		return found, false
 	}
-	return nil, slices.ContainsFunc(index.loose, r.mayBe)
+	return nil, r.mayBeAmong(index)
 }
 
 // Lacks reports whether it is certain that no resource of a type names r at a dotted path.
@@ -110,24 +110,35 @@ func (s *Stack) index(key linkKey) *linkIndex {
 			}
 			if len(targets) == 0 && !foreign && !seen[n.Text] {
 				seen[n.Text], index.loose = true, append(index.loose, n)
+				if n.Kind == tree.Unknown {
+					index.unknown = append(index.unknown, n)
+				}
 			}
 		}
 	}
 	return index
 }
 
-// mayBe reports whether a link could turn out to name the resource.
-func (r *Resource) mayBe(n *tree.Node) bool {
+// mayBeAmong reports whether a loose link could turn out to name the resource.
+func (r *Resource) mayBeAmong(index *linkIndex) bool {
+	if len(index.loose) == 0 {
+		return false
+	}
 	named := false
 	for _, attr := range identifiers()[3:] {
-		if name := r.Get(attr); !name.Missing() {
-			if named = true; (name.Kind == tree.Unknown || n.Kind == tree.Unknown) && mayEqual(n.Text, name.Text) {
-				return true
-			}
+		name, links := r.Get(attr), index.unknown
+		if name.Missing() {
+			continue
+		}
+		if named = true; name.Kind == tree.Unknown {
+			links = index.loose
+		}
+		if slices.ContainsFunc(links, func(n *tree.Node) bool { return mayEqual(n.Text, name.Text) }) {
+			return true
 		}
 	}
 	// Only an unknown value can hold the id or name that a provider will choose.
-	return n.Kind == tree.Unknown && (!named || n.Text == "" || strings.HasPrefix(n.Text, "arn:"))
+	return slices.ContainsFunc(index.unknown, func(n *tree.Node) bool { return !named || n.Text == "" || strings.HasPrefix(n.Text, "arn:") })
 }
 
 // mayEqual compares the known starts and ends of two strings with gaps.

@@ -19,7 +19,7 @@ func FromCty(c cty.Value) *Value {
 	case t == cty.String:
 		return NewString(c.AsString())
 	case t == cty.Bool:
-		return NewBool(c.True())
+		return NewBool(c == cty.True) // its True method walks the value
 	case t == cty.Number:
 		n, _ := c.AsBigFloat().Float64()
 		return NewNumber(n)
