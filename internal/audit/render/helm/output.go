@@ -20,7 +20,8 @@ type output struct {
 	parts []part
 	root  *Chart
 	// layers holds the release's values.
-	layers []*tree.Node
+	layers  []*tree.Node
+	members members
 }
 
 // part is the text that one mark precedes.
@@ -125,7 +126,7 @@ func (o *output) locate(rendered *tree.Node, path []string, given *tree.Node) *t
 	n.Kids = slices.Clone(n.Kids)
 	parts := o.between(n.Span)
 	if given != nil {
-		given = descend(given, path[len(path)-1:])
+		given = o.members.descend(given, path[len(path)-1:])
 	}
 	if given == nil || given.Kind != n.Kind && (!given.Scalar() || !n.Scalar()) || n.Scalar() && !sameScalar(n, plainValue(manifest.YAML11(given))) {
 		given = o.given(n, path, parts)
@@ -166,7 +167,7 @@ func (o *output) given(n *tree.Node, path []string, parts []part) *tree.Node {
 			if !ok {
 				continue
 			}
-			if found := o.root.written(o.layers, append(r.path.steps(), below...)); found != nil && found.Kind != tree.Unknown {
+			if found := o.root.written(&o.members, o.layers, append(r.path.steps(), below...)); found != nil && found.Kind != tree.Unknown {
 				return found
 			}
 		}

@@ -99,7 +99,7 @@ func indexPaths(value any, at *valuePath, into map[uintptr]*valuePath, alive []a
 }
 
 // written returns where the value at a path is set: in the last layer that has it, or else in the chart or a subchart.
-func (c *Chart) written(layers []*tree.Node, path []string) *tree.Node {
+func (c *Chart) written(m *members, layers []*tree.Node, path []string) *tree.Node {
 	if c.packedAt == nil {
 		layers = slices.Concat(c.values, layers)
 	}
@@ -109,7 +109,7 @@ func (c *Chart) written(layers []*tree.Node, path []string) *tree.Node {
 	}
 	for _, path := range paths {
 		for _, layer := range slices.Backward(layers) {
-			if n := descend(layer, path); n != nil {
+			if n := m.descend(layer, path); n != nil {
 				return n
 			}
 		}
@@ -118,16 +118,35 @@ func (c *Chart) written(layers []*tree.Node, path []string) *tree.Node {
 		return nil
 	}
 	if sub := c.subchart(c.unalias(path[0])); sub != nil {
-		return sub.written(nil, path[1:])
+		return sub.written(m, nil, path[1:])
 	}
 	return nil
 }
 
-func descend(n *tree.Node, path []string) *tree.Node {
+// members holds those of large maps by their keys, since a template may print each in turn.
+type members struct {
+	tree.Memo[*tree.Node, map[string]*tree.Node]
+}
+
+func (m *members) find(n *tree.Node, key string) *tree.Node {
+	const few = 500
+	if n.Kind != tree.Map || len(n.Kids) <= few {
+		return n.Member(key)
+	}
+	return m.Get(n, func() map[string]*tree.Node {
+		byKey := make(map[string]*tree.Node, len(n.Kids))
+		for _, member := range n.Kids {
+			byKey[member.Name()] = member
+		}
+		return byKey
+	})[key]
+}
+
+func (m *members) descend(n *tree.Node, path []string) *tree.Node {
 	for _, step := range path {
 		if i, err := strconv.Atoi(step); n.Kind == tree.List && err == nil && i >= 0 && i < len(n.Kids) {
 			n = n.Kids[i]
-		} else if n = n.Member(step); n == nil {
+		} else if n = m.find(n, step); n == nil {
 			return nil
 		}
 	}
