@@ -99,6 +99,19 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 	database := func(public string) string {
 		return "resource \"aws_db_instance\" \"a\" {\n  publicly_accessible = " + public + "\n}\n"
 	}
+	patched := func(target string) build {
+		return func(p *project, n int) {
+			p.write("x/a.yaml", numbered(n, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a@}}\n"))
+			p.write("x/p.yaml", "[{op: add, path: /data, value: {}}]\n")
+			p.write("x/kustomization.yaml", "resources: [a.yaml]\npatches:\n"+numbered(n, "  - {path: p.yaml, target: "+target+"}\n"))
+		}
+	}
+	decoded := func(function string) build {
+		return func(p *project, n int) {
+			p.write("x/main.tf", database("length("+function+`(file("a.txt"))) > 0`))
+			p.write("x/a.txt", "["+strings.Repeat("1,", n)+"1]")
+		}
+	}
 	const workflow = ".github/workflows/x.yml"
 	for name, c := range map[string]struct {
 		below, past int
@@ -109,11 +122,26 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 		"YAML nesting": {190, 201, "200", file("x.yaml", func(n int) string {
 			return limitsConfigMap + "  a: " + nestedIn(n, "[", "", "]")
 		})},
-		"JSON nesting": {190, 1_000_000, "200", file("x.json", func(n int) string {
+		"JSON nesting": {190, 100_000, "200", file("x.json", func(n int) string {
 			return `{"apiVersion": "v1", "kind": "ConfigMap", "data": ` + nestedIn(n, "[", "", "]") + "}"
 		})},
 		"YAML aliases": {14, 60, "200000", file("x.yaml", func(n int) string {
 			return limitsConfigMap + "  a0: &a0 [x]\n" + numbered(n, "  a^: &a^ [*a@, *a@]\n")
+		})},
+		"YAML values in a document": {990_000, 9_000_000, "1000000", file("x.yaml", func(n int) string {
+			return limitsConfigMap + "  a: [" + strings.Repeat("a,", n) + "]"
+		})},
+		"YAML values in a file": {1, 20, "1000000", file("x.yaml", func(n int) string {
+			return strings.Repeat("---\n"+limitsConfigMap+"  a: ["+strings.Repeat("a,", 500_000)+"]\n", n)
+		})},
+		"YAML faults": {10_000, 10_001, "10000 of its documents", file("x.yaml", func(n int) string {
+			return limitsConfigMap + strings.Repeat("---\na: b: c\n", n)
+		})},
+		"plan values": {1_990_000, 9_000_000, "2000000", file("x.json", func(n int) string {
+			return `{"format_version": "1.2", "terraform_version": "1.9.0", "a": [` + strings.Repeat("1,", n) + "1]}"
+		})},
+		"findings": {49_900, 900_000, "50000 findings", file("x.yaml", func(n int) string {
+			return "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n    - args: [" + strings.Repeat("1,", n) + "]"
 		})},
 
 		"Terraform size":    {4 << 20, 4<<20 + 1, "4 MiB", sized("x/main.tf", publicDatabase)},
@@ -121,6 +149,11 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 		"Terraform references": {450, 1001, "1000", file("x/main.tf", func(n int) string {
 			return database(fmt.Sprint("local.a", n)) + "locals {\n  a0 = true\n" + numbered(n, "  a^ = local.a@\n") + "}\n"
 		})},
+		"Terraform tokens": {499_000, 2_000_000, "1000000 words", file("x/main.tf", func(n int) string {
+			return "locals {\n  a = [" + strings.Repeat("1,", n) + "]\n}\n"
+		})},
+		"jsondecode": {1000, 7_000_000, "1000000", decoded("jsondecode")},
+		"yamldecode": {1000, 7_000_000, "1000000", decoded("yamldecode")},
 		"Terraform heredoc": {10_000, 20_001, "20000 lines", file("x/main.tf", func(n int) string {
 			return database("<<E\n" + strings.Repeat("a\n", n) + "E")
 		})},
@@ -155,6 +188,10 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 		"template nesting": {95, 101, "100 levels", chart(
 			`{{ define "a" }}{{ if gt (int .) 0 }}{{ include "a" (sub . 1) }}{{ end }}{{ end }}{{ include "a" %d }}`)},
 		"template actions": {20_000, 20_001, "20000", func(p *project, n int) { p.writeChart(limitsConfigMap + numbered(n, "  k@: a{{ 1 }}\n")) }},
+		"fromYaml": {1000, 7_000_000, "1000000 keys and values", func(p *project, n int) {
+			p.writeChart(limitsConfigMap + `  a: "{{ len (.Files.Get "a.txt" | fromYaml) }}"`)
+			p.write("x/a.txt", "a: ["+strings.Repeat("1,", n)+"1]")
+		}},
 		"chart size": {1, 2, "32 MiB", func(p *project, n int) {
 			p.writeChart(limitsConfigMap + `  a: "{{ len .Files }}"`)
 			for i := range n {
@@ -174,6 +211,8 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 			}
 			p.write(fmt.Sprintf("x/%d/kustomization.yaml", n), "configMapGenerator: [{name: a}]\n")
 		}},
+		"patches that name their target": {5000, 50_001, "50000 objects", patched("{name: a@}")},
+		"patches for any target":         {900, 1001, "1000000 times", patched("{version: v2}")},
 
 		"workflow size": {512 << 10, 512<<10 + 1, "512 KiB", sized(workflow, limitsWorkflow+"make\n")},
 		"workflow value": {64 << 10, 64<<10 + 2, "64 KiB", file(workflow, func(n int) string {
@@ -183,6 +222,7 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 		"Dockerfile stages": {499, 500, "500", file("x/Dockerfile", func(n int) string { return "FROM debian:13 AS s0\n" + numbered(n, "FROM s@ AS s^\n") })},
 		"Python size":       {4 << 20, 4<<20 + 1, "4 MiB", sized("x.py", "import os\n")},
 		"Python nesting":    {1900, 2001, "2000", file("x.py", func(n int) string { return "a = b" + strings.Repeat(".c", n) + "\n" })},
+		"Python tokens":     {499_000, 2_000_000, "1000000 words", file("x.py", func(n int) string { return "a = [" + strings.Repeat("1,", n) + "]\n" })},
 		"PromQL size": {4000, 4100, "16 KiB", file("x.yaml", func(n int) string {
 			return "groups:\n  - name: a\n    rules:\n      - record: a:b\n        expr: a" + strings.Repeat(" + a", n)
 		})},

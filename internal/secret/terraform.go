@@ -11,7 +11,11 @@ func marked(text string) []Match {
 	if !strings.Contains(text, `"terraform_version"`) {
 		return nil
 	}
-	docs := tree.ParseJSON(&tree.File{Text: text}).Docs
+	stream := tree.ParseJSON(&tree.File{Text: text})
+	if stream.Refused != nil { // any of it may be marked
+		return []Match{{Span: tree.Span{End: len(text)}, Confidence: hidden}}
+	}
+	docs := stream.Docs
 	if len(docs) == 0 {
 		return nil
 	}

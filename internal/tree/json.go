@@ -21,20 +21,16 @@ func ParseJSON(f *File) *Stream {
 		}
 		return s
 	}
-	r := jsonReader{file: f}
-	if root := r.value(0); r.tooDeep {
-		s.Refused = errTooDeep
-	} else {
-		s.Docs = []*Node{root}
+	if s.Refused = checkJSON(f.Text); s.Refused == nil {
+		s.Docs = []*Node{(&jsonReader{file: f}).value()}
 	}
 	return s
 }
 
 // jsonReader adds positions to text that is known to be valid JSON.
 type jsonReader struct {
-	file    *File
-	at      int
-	tooDeep bool
+	file *File
+	at   int
 }
 
 // next moves to the start of the next value or closing bracket, and returns its first byte.
@@ -45,11 +41,10 @@ func (r *jsonReader) next() byte {
 	return r.file.Text[r.at]
 }
 
-func (r *jsonReader) value(depth int) *Node {
+func (r *jsonReader) value() *Node {
 	first := r.next()
 	text, start := r.file.Text, r.at
 	n := &Node{Exact: true}
-	r.tooDeep = r.tooDeep || depth > MaxDepth
 	switch first {
 	case '{', '[':
 		n.Kind = List
@@ -59,9 +54,9 @@ func (r *jsonReader) value(depth int) *Node {
 		for r.at++; r.next() != '}' && r.next() != ']'; {
 			var key *Node
 			if n.Kind == Map {
-				key = r.value(depth + 1)
+				key = r.value()
 			}
-			kid := r.value(depth + 1)
+			kid := r.value()
 			kid.Key, n.Kids = key, append(n.Kids, kid)
 		}
 		r.at++
@@ -72,9 +67,7 @@ func (r *jsonReader) value(depth int) *Node {
 			_ = json.Unmarshal([]byte(text[start:r.at]), &n.Text) // it is valid
 		}
 	default:
-		for r.at < len(text) && !isSpace(text[r.at]) && !strings.ContainsRune(",]}", rune(text[r.at])) {
-			r.at++
-		}
+		r.at = wordEnd(text, start)
 		n.Kind, n.Text = Number, text[start:r.at]
 		if _, err := strconv.ParseBool(n.Text); err == nil && len(n.Text) > 1 {
 			n.Kind = Bool
@@ -84,4 +77,12 @@ func (r *jsonReader) value(depth int) *Node {
 	}
 	n.Place = r.file.Place(start, r.at)
 	return n
+}
+
+// wordEnd returns the end of a number, a boolean or null.
+func wordEnd(text string, i int) int {
+	for i < len(text) && !isSpace(text[i]) && text[i] != ',' && text[i] != ']' && text[i] != '}' {
+		i++
+	}
+	return i
 }

@@ -11,14 +11,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Limits on one YAML or JSON file.
-const (
-	// MaxDepth is the deepest nesting that is read.
-	MaxDepth = 200
-	// MaxAliasNodes is the most values that aliases may expand to.
-	MaxAliasNodes = 200_000
-)
-
 // SyntaxError is a fault in a file's text.
 type SyntaxError struct {
 	Place
@@ -45,6 +37,9 @@ var (
 
 // ParseYAML reads every document of a file. A broken document does not hide those after it.
 func ParseYAML(f *File) *Stream {
+	if err := CheckSigns(f.Text); err != nil {
+		return &Stream{File: f, Refused: err}
+	}
 	s := &Stream{File: f}
 	b := &builder{file: f}
 	for start := 0; start < len(f.Text) && b.refused == nil; {
@@ -70,7 +65,9 @@ func (b *builder) read(s *Stream, start int) int {
 		}
 		if err != nil {
 			fault := b.syntaxError(err, good)
-			s.Errors = append(s.Errors, fault)
+			if s.Errors = append(s.Errors, fault); len(s.Errors) > MaxBroken {
+				b.refused = errTooBroken
+			}
 			from := max(fault.Span.Start, good, start+1)
 			if next := documentMark.FindStringIndex(text[min(from, len(text)):]); next != nil {
 				return from + next[0]
@@ -119,20 +116,21 @@ func invisibleCause(f *File, line int) string {
 	return ""
 }
 
-var errTooDeep = fmt.Errorf("it nests deeper than the limit of %d levels: flatten it", MaxDepth)
-
 type builder struct {
 	file    *File
 	cursor  cursor
 	anchors map[*yaml.Node]*Node
 	copied  int
+	values  int
 	refused error
 }
 
 func (b *builder) node(y *yaml.Node, depth int, exact bool) *Node {
 	start := b.cursor.seek(y.Line, y.Column)
 	n := &Node{Place: b.file.Place(start, start), Kind: Null, Exact: exact && y.Anchor == ""}
-	if depth > MaxDepth {
+	if b.values++; b.values > MaxValues {
+		b.refused = errTooMany
+	} else if depth > MaxDepth {
 		b.refused = errTooDeep
 	}
 	if b.refused != nil {
@@ -172,7 +170,7 @@ func (b *builder) collection(n *Node, y *yaml.Node, start, depth int) int {
 	}
 	n.Kids = make([]*Node, 0, len(y.Content)/step)
 	var merged []*Node
-	for i := 0; i < len(y.Content); i += step {
+	for i := 0; i < len(y.Content) && b.refused == nil; i += step {
 		var key *Node
 		if n.Kind == Map {
 			key = b.node(y.Content[i], depth+1, n.Exact)
@@ -185,6 +183,7 @@ func (b *builder) collection(n *Node, y *yaml.Node, start, depth int) int {
 		} else {
 			n.Kids = append(n.Kids, kid)
 		}
+		clear(y.Content[i : i+step]) // so that the two trees are never both whole
 	}
 	merge(n, merged)
 	if text := b.file.Text; start < len(text) && y.Style&yaml.FlowStyle != 0 && (text[start] == '{' || text[start] == '[') {

@@ -8,6 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
+	"sync"
 
 	"belay/internal/tree"
 )
@@ -36,9 +38,10 @@ type Workspace struct {
 	// Skipped lists what could not be listed.
 	Skipped []Skip
 
-	files tree.Memo[string, opened]
-	cache *Cache
-	root  string
+	files   tree.Memo[string, opened]
+	parsing sync.Mutex
+	cache   *Cache
+	root    string
 }
 
 // Skip is a path that was passed over, with the reason.
@@ -104,7 +107,20 @@ func (w *Workspace) Head(path string) string {
 
 // YAML parses a file once, however many languages ask.
 func (w *Workspace) YAML(f *tree.File) *tree.Stream {
-	return tree.Derive(f, "yaml", tree.ParseYAML)
+	return tree.Derive(f, "yaml", func(f *tree.File) *tree.Stream {
+		defer w.Turn(f)()
+		return tree.ParseYAML(f)
+	})
+}
+
+// Turn waits, for a large or dense file, until no other is being parsed: a parser needs many times a file's size while it works.
+func (w *Workspace) Turn(f *tree.File) (done func()) {
+	const large, dense = 1 << 20, 100_000
+	if len(f.Text) <= large && (len(f.Text) <= dense || strings.Count(f.Text, ",") <= dense) {
+		return func() {}
+	}
+	w.parsing.Lock()
+	return w.parsing.Unlock
 }
 
 func (w *Workspace) read(path string) (*tree.File, error) {

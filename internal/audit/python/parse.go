@@ -18,6 +18,9 @@ func parse(f *tree.File) (*node, *fault, error) {
 	if len(f.Text) > maxSize {
 		return nil, nil, errTooLarge
 	}
+	if err := tree.CheckTokens(f.Text); err != nil {
+		return nil, nil, err
+	}
 	text, unfinished := respell(f.Text)
 	if unfinished != nil { // the grammar recovers better with the line ends in place
 		text = []byte(f.Text)

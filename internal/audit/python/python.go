@@ -38,6 +38,7 @@ func audit(run *rule.Run, rules []rule.Rule[*module], name string) {
 		run.Unchecked(name, "%v", err)
 		return
 	}
+	defer run.Turn(f)()
 	root, fault, err := parse(f)
 	if err != nil {
 		run.Unchecked(name, "%v", err)

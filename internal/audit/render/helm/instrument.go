@@ -214,8 +214,12 @@ func pipeline(pipe *parse.PipeNode, trace bool) string {
 	for i, command := range pipe.Cmds {
 		function, _ := command.Args[0].(*parse.IdentifierNode)
 		weigh := function != nil && !shallow(function.Ident)
+		scale := "belayWeigh"
+		if weigh && (strings.Contains(function.Ident, "romYaml") || strings.Contains(function.Ident, "romJson")) {
+			scale = "belayDecode"
+		}
 		if i > 0 && weigh {
-			words = append(words, "| belayWeigh")
+			words = append(words, "|", scale)
 		}
 		if i > 0 {
 			words = append(words, "|")
@@ -226,7 +230,7 @@ func pipeline(pipe *parse.PipeNode, trace bool) string {
 			if j == 1 && function != nil && function.Ident == "tpl" {
 				word = "(belayTemplate " + word + ")"
 			} else if j > 0 && weigh && !constant {
-				word = "(belayWeigh " + word + ")"
+				word = "(" + scale + " " + word + ")"
 			}
 			words = append(words, word)
 		}

@@ -76,6 +76,13 @@ func (t *tracer) functions() template.FuncMap {
 	functions["belayMark"] = t.mark
 	functions["belayField"] = t.field
 	functions["belayWeigh"] = func(v reflect.Value) (reflect.Value, error) { return v, t.weigh(v, &t.handled) }
+	functions["belayDecode"] = func(v reflect.Value) (reflect.Value, error) {
+		text, _ := unwrap(v).(string)
+		if err := tree.CheckSigns(text); err != nil {
+			return v, t.refuse(fmt.Errorf("a template decodes a text, and %w", err))
+		}
+		return v, t.weigh(v, &t.handled)
+	}
 	functions["belayPrint"] = func(v reflect.Value) (reflect.Value, error) { return v, t.weigh(v, &t.output) }
 	functions["belayShow"] = func(from reflect.Value, keys string, v reflect.Value) (reflect.Value, error) {
 		return t.field(from, keys, v), t.weigh(v, &t.output)

@@ -97,8 +97,8 @@ func viaCty(f function.Function, in args) *val {
 }
 
 func yamlDecode(in args) *val {
-	// The library has no limit on what aliases expand to.
-	if strings.Contains(in[0].Text, "*") && tree.ParseYAML(&tree.File{Text: in[0].Text}).Refused != nil {
+	// The library has no limit on values, nor on what aliases expand to.
+	if tree.CheckSigns(in[0].Text) != nil || strings.Contains(in[0].Text, "*") && tree.ParseYAML(&tree.File{Text: in[0].Text}).Refused != nil {
 		return value.Oversized()
 	}
 	return viaCty(ctyyaml.YAMLDecodeFunc, in)

@@ -220,7 +220,7 @@ func jsonDecode(in args) *val {
 		return in[0].Encoded
 	case !in[0].Known():
 		return value.Derived(in...)
-	case strings.Count(in[0].Text, "[")+strings.Count(in[0].Text, "{") > value.MaxSize/10:
+	case strings.Count(in[0].Text, "[")+strings.Count(in[0].Text, "{") > value.MaxSize/10, strings.Count(in[0].Text, ",") > value.MaxSize:
 		return value.Oversized()
 	}
 	return viaCty(stdlib.JSONDecodeFunc, in)

@@ -2,7 +2,6 @@
 package hclfile
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 	"sync"
@@ -15,9 +14,6 @@ import (
 
 	"belay/internal/tree"
 )
-
-// MaxSize is the size in bytes of the largest Terraform file that is parsed.
-const MaxSize = 4 << 20
 
 // File is a parsed configuration or variable file. The JSON form is turned into the native syntax tree.
 type File struct {
@@ -125,6 +121,7 @@ func IsVars(name string) bool {
 
 // parse reads a file as far as it can: a broken block hides no other.
 func (l *Loader) parse(src *tree.File) *File {
+	defer l.Workspace.Turn(src)()
 	f := &File{File: src}
 	if f.Refused = CheckLimits(src.Text, hclsyntax.LexConfig); f.Refused != nil {
 		return f
@@ -183,51 +180,3 @@ func (f *File) block(b *hclsyntax.Block, base int, broken bool) *Block {
 	}
 	return out
 }
-
-// CheckLimits refuses text that is too large, or nests so deep that the parser would exhaust the stack.
-func CheckLimits(text string, lex func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)) error {
-	if len(text) > MaxSize {
-		return fmt.Errorf("it is larger than the limit of %d MiB for Terraform: split it", MaxSize>>20)
-	}
-	const harmless = 10_000 // so few cannot nest deep enough to matter, which spares most files a second pass
-	openers := 0
-	for _, c := range []string{"(", "[", "{", "!", "-", "?"} {
-		openers += strings.Count(text, c)
-	}
-	if openers < harmless && !mayHoldLongText(text) {
-		return nil
-	}
-	tokens, _ := lex([]byte(text), "", hcl.InitialPos) // the parser reports the faults
-	var open []int                                     // the depth outside each open bracket
-	depth, directives := 0, 0
-	for _, t := range tokens {
-		switch t.Type {
-		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			open = append(open, depth)
-			depth++
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion:
-			depth++
-		case hclsyntax.TokenComma, hclsyntax.TokenEqual:
-			if depth = 0; len(open) > 0 {
-				depth = open[len(open)-1] + 1
-			}
-		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
-			if len(open) > 0 {
-				depth, open = open[len(open)-1], open[:len(open)-1]
-			}
-		}
-		if t.Type == hclsyntax.TokenTemplateControl {
-			directives++
-		}
-		if depth > MaxDepth || directives > harmless {
-			return ErrTooDeep
-		}
-	}
-	return checkTexts(tokens)
-}
-
-// MaxDepth is the deepest that expressions, and the references between them, may nest.
-const MaxDepth = 1000
-
-// ErrTooDeep is the refusal past MaxDepth.
-var ErrTooDeep = fmt.Errorf("its expressions nest deeper than the limit of %d levels: flatten them", MaxDepth)

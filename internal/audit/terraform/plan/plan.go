@@ -19,6 +19,7 @@ func Read(run *rule.Run, name string) *tf.Stack {
 	if f == nil {
 		return nil
 	}
+	defer run.Turn(f)()
 	stream := tree.ParseJSON(f)
 	docs := run.Parsed(stream)
 	if len(docs) == 0 {
