@@ -113,20 +113,33 @@ func fileSet(fsys fs.FS, dir, pattern string) *val {
 func (s scope) render(template *tree.File, vars *val) *val {
 	root := s.module.root
 	root.steps += len(template.Text)
-	if err := hclfile.CheckLimits(template.Text, hclsyntax.LexTemplate); err != nil {
-		root.refuse(s.file, err)
+	parsed := tree.Derive(template, "hcl template", parseTemplate)
+	if parsed.refused != nil {
+		root.refuse(s.file, parsed.refused)
 		return &val{}
 	}
-	expr, diags := hclsyntax.ParseTemplate([]byte(template.Text), template.Path, hcl.InitialPos)
-	if diags.HasErrors() {
-		root.note(s.file, "a template that it renders does not parse (%s): mend %s", diags[0].Summary, template.Path)
+	if parsed.diags.HasErrors() {
+		root.note(s.file, "a template that it renders does not parse (%s): mend %s", parsed.diags[0].Summary, template.Path)
 		return value.Fail()
 	}
 	inner := scope{module: s.module, file: template, catching: s.catching}
-	for _, ref := range expr.Variables() {
+	for _, ref := range parsed.expr.Variables() {
 		if name := ref.RootName(); inner.bound(name) == nil {
 			inner = inner.with(name, vars.Attr(name))
 		}
 	}
-	return inner.eval(expr)
+	return inner.eval(parsed.expr)
+}
+
+type parsedTemplate struct {
+	expr    hclsyntax.Expression
+	diags   hcl.Diagnostics
+	refused error
+}
+
+func parseTemplate(f *tree.File) (t parsedTemplate) {
+	if t.refused = hclfile.CheckLimits(f.Text, hclsyntax.LexTemplate); t.refused == nil {
+		t.expr, t.diags = hclsyntax.ParseTemplate([]byte(f.Text), f.Path, hcl.InitialPos)
+	}
+	return t
 }
