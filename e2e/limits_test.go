@@ -212,7 +212,9 @@ func TestEachLimitAcceptsWhatIsBelowAndRefusesWhatIsPast(t *testing.T) {
 			p.write(fmt.Sprintf("x/%d/kustomization.yaml", n), "configMapGenerator: [{name: a}]\n")
 		}},
 		"patches that name their target": {5000, 50_001, "50000 objects", patched("{name: a@}")},
-		"patches for any target":         {900, 1001, "1000000 times", patched("{version: v2}")},
+		"patches for any target":         {990, 1001, "1000000 tries", patched("{version: v2}")},
+		"patches for one object":         {1000, 1001, "1000 patches", patched("{name: a0}")},
+		"patches for all objects":        {440, 450, "200000 changes", patched("{version: v1}")},
 
 		"workflow size": {512 << 10, 512<<10 + 1, "512 KiB", sized(workflow, limitsWorkflow+"make\n")},
 		"workflow value": {64 << 10, 64<<10 + 2, "64 KiB", file(workflow, func(n int) string {

@@ -9,9 +9,21 @@ import (
 	"belay/internal/audit/render/manifest"
 )
 
-// MaxTries is the most times that the entries of one kustomization are tried on an object.
-// An entry that names its target is tried only on the objects of that name.
-const MaxTries = 1_000_000
+// Limits on the entries of one kustomization.
+const (
+	// MaxTries is the most times that they are tried on an object. One that names its target is tried only on the objects of that name.
+	MaxTries = 1_000_000
+	// MaxChanges is the most times that they are applied to one.
+	MaxChanges = 200_000
+	// MaxPatches is the most patches that one object takes, those of its bases included.
+	MaxPatches = 1000
+)
+
+var (
+	errTries   = fmt.Errorf("its entries take more than the limit of %d tries on an object: give each target a name", MaxTries)
+	errChanges = fmt.Errorf("its entries make more than the limit of %d changes: join its patches, or split it", MaxChanges)
+	errPatches = fmt.Errorf("an object in it takes more than the limit of %d patches: join them", MaxPatches)
+)
 
 // fewSearches is how many searches cost less than an index does.
 const fewSearches = 4
@@ -73,8 +85,10 @@ func nameStart(name string) string { return name[:min(len(name), 64)] }
 type index struct {
 	manifest.Set
 	// positions holds, for the facets that were asked for, the objects that have or once had each key.
-	positions       map[facet]map[string][]int
-	searches, tries int
+	positions                map[facet]map[string][]int
+	searches, tries, changes int
+	// refused is set once a limit is passed. No search finds anything after that.
+	refused error
 }
 
 func newIndex(set manifest.Set) *index {
@@ -87,8 +101,8 @@ func newIndex(set manifest.Set) *index {
 
 // result returns the objects, or none if the limit cut the work short.
 func (k Kustomization) result(x *index) manifest.Set {
-	if x.tries > MaxTries {
-		k.Unchecked(k.Place, fmt.Sprintf("its entries are tried on objects more than the limit of %d times: give each target a name, or split it", MaxTries))
+	if x.refused != nil {
+		k.Unchecked(k.Place, x.refused.Error())
 		return manifest.Set{Partial: true}
 	}
 	x.Objects = slices.DeleteFunc(x.Objects, func(o manifest.Object) bool { return o.Root == nil })
@@ -102,6 +116,11 @@ func (x *index) add(o manifest.Object) {
 
 func (x *index) put(i int, o manifest.Object) {
 	x.Objects[i] = o
+	if x.changes++; x.changes > MaxChanges {
+		x.refused = errChanges
+	} else if len(o.Patches) > MaxPatches {
+		x.refused = errPatches
+	}
 	for f := range x.positions {
 		x.enter(f, i)
 	}
@@ -147,9 +166,11 @@ type search struct {
 func (x *index) find(s search) iter.Seq2[int, manifest.Object] {
 	return func(yield func(int, manifest.Object) bool) {
 		try := func(i int) bool {
-			x.tries++
+			if x.tries++; x.tries > MaxTries && x.refused == nil {
+				x.refused = errTries
+			}
 			o := x.Objects[i]
-			return x.tries <= MaxTries && (o.Root == nil || s.test != nil && !s.test(o) || yield(i, o))
+			return x.refused == nil && (o.Root == nil || s.test != nil && !s.test(o) || yield(i, o))
 		}
 		if x.searches++; len(s.clues) == 0 || x.searches <= fewSearches {
 			for i := 0; i < len(x.Objects) && try(i); {

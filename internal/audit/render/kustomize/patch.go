@@ -54,7 +54,7 @@ func (k Kustomization) applyOperations(x *index, operations, target *tree.Node) 
 		changed.Patches = append(o.Patches, operations.Place)
 		x.put(i, changed)
 	}
-	if !found && x.Partial && x.tries <= MaxTries {
+	if !found && x.Partial && x.refused == nil {
 		k.Unchecked(operations.Place, "the patch is for an object that could not be read: audit the output of kustomize build")
 	}
 }
@@ -88,7 +88,7 @@ func (k Kustomization) applyMerge(x *index, doc, entry *tree.Node) {
 		x.put(i, o)
 	}
 	switch {
-	case found || x.tries > MaxTries || deletes(doc) && x.Partial:
+	case found || x.refused != nil || deletes(doc) && x.Partial:
 	case x.Partial:
 		k.Unchecked(doc.Place, "the patch is for an object that could not be read, so only its own values were judged: audit the output of kustomize build")
 		x.add(patch.Fragment())
