@@ -51,7 +51,7 @@ func (k Kustomization) applyOperations(x *index, operations, target *tree.Node) 
 		if changed.Name() != o.Name() {
 			changed.Former = o.Names()
 		}
-		changed.Patches = append(o.Patches, operations.Place)
+		changed.Patches = append(changed.Patches, operations.Place)
 		x.put(i, changed)
 	}
 	if !found && x.Partial && x.refused == nil {
