@@ -20,6 +20,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/bench/internal/runs"
 	"belay/internal/lsp/lsptest"
 	"belay/internal/workspace"
 )
@@ -71,7 +72,7 @@ func inServer(ctx context.Context, dir string, work func(auditor) error) error {
 }
 
 // typing adds one character at a time to a comment at the top, which moves all that follows.
-// It returns the time of the first audit, and those of the edits in order of size.
+// It returns the time of the first audit, and those of the edits.
 func typing(audit auditor, path string, keystrokes int) (first float64, edits []float64, err error) {
 	text, err := os.ReadFile(path)
 	for i := 0; i <= keystrokes && err == nil; i++ {
@@ -82,17 +83,15 @@ func typing(audit auditor, path string, keystrokes int) (first float64, edits []
 	if err != nil {
 		return 0, nil, err
 	}
-	return edits[0], slices.Sorted(slices.Values(edits[1:])), nil
+	return edits[0], edits[1:], nil
 }
-
-func percentile(sorted []float64, p int) float64 { return sorted[len(sorted)*p/100] }
 
 // oneFile returns the table's cells: the first audit, the median edit and the 95th percentile.
 func oneFile(ctx context.Context, in frontEnd, path string) (cells string, err error) {
 	err = in(ctx, cmp.Or(workspace.FindRoot(filepath.Dir(path)), filepath.Dir(path)), func(audit auditor) error {
 		first, edits, err := typing(audit, path, 200)
 		if err == nil {
-			cells = fmt.Sprintf("%.0f | %.1f | %.1f", first, percentile(edits, 50), percentile(edits, 95))
+			cells = fmt.Sprintf("%.0f | %.1f | %.1f", first, runs.Percentile(edits, 50), runs.Percentile(edits, 95))
 		}
 		return err
 	})
@@ -112,8 +111,8 @@ func everyFile(ctx context.Context, in frontEnd, dir string) (cells string, err 
 			if err != nil {
 				return err
 			}
-			if medians = append(medians, percentile(edits, 50)); percentile(edits, 50) > target {
-				log.Printf("%.1f ms: %s", percentile(edits, 50), name)
+			if medians = append(medians, runs.Percentile(edits, 50)); runs.Percentile(edits, 50) > target {
+				log.Printf("%.1f ms: %s", runs.Percentile(edits, 50), name)
 			}
 		}
 		return nil
@@ -123,7 +122,7 @@ func everyFile(ctx context.Context, in frontEnd, dir string) (cells string, err 
 	}
 	slices.Sort(medians)
 	within, _ := slices.BinarySearch(medians, target)
-	return fmt.Sprintf("%.1f | %.1f | %d of %d", percentile(medians, 50), percentile(medians, 95), len(medians)-within, len(medians)), err
+	return fmt.Sprintf("%.1f | %.1f | %d of %d", runs.Percentile(medians, 50), runs.Percentile(medians, 95), len(medians)-within, len(medians)), err
 }
 
 func main() {

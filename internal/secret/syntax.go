@@ -3,6 +3,8 @@ package secret
 import (
 	"path"
 	"strings"
+
+	"belay/internal/tree"
 )
 
 // grammar says what an unquoted value is.
@@ -45,7 +47,7 @@ func syntaxOf(name string) syntax {
 	}
 	name = strings.ToLower(name)
 	base := path.Base(name)
-	for isOneOf(path.Ext(base), ".j2 .jinja .jinja2 .tpl .tmpl .tftpl .gotmpl .erb .in .bak .orig .example .sample .template .dist") {
+	for tree.IsTemplateName(base) || isOneOf(path.Ext(base), ".in .bak .orig .example .sample .dist") {
 		base = strings.TrimSuffix(base, path.Ext(base))
 	}
 	s := syntax{grammar: grammarOf(base), python: path.Ext(base) == ".py", pgpass: hasAnySuffix(base, "pgpass pgpass.conf")}

@@ -3,6 +3,7 @@
 package tree
 
 import (
+	"path"
 	"sort"
 	"strings"
 	"sync"
@@ -49,6 +50,15 @@ func NewFile(path string, raw []byte) *File {
 		f.Text = strings.ReplaceAll(f.Text, "\r", "\n")
 	}
 	return f
+}
+
+// IsTemplateName reports whether a name ends as a template's does, such as deployment.yaml.j2.
+func IsTemplateName(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".tftpl", ".erb", ".template":
+		return true
+	}
+	return false
 }
 
 // Newline returns the ending that most of the file's lines were saved with.

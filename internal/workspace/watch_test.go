@@ -49,7 +49,7 @@ func watched(t *testing.T, root string) (dir string, cached, fresh func() []stri
 	if err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error { return os.Chtimes(name, old, old) }); err != nil {
 		t.Fatal(err)
 	}
-	cache, paths := &Cache{}, []string{strings.TrimPrefix("a/main.tf", root+"/")}
+	cache, paths := &Cache{}, []string{map[string]string{".": "a/main.tf", "a": "main.tf"}[root]}
 	root = filepath.Join(dir, root)
 	cached = func() []string { return cache.Scan(t.Context(), root, os.DirFS(root), paths).Files }
 	fresh = func() []string { return Scan(t.Context(), root, os.DirFS(root), paths).Files }

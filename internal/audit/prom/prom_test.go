@@ -41,6 +41,7 @@ func TestWhatIsNotPrometheusIsUnchecked(t *testing.T) {
 		{"rules.yml", ruleFile("a > {{ .Values.limit }}"), "in a template"},
 		{"rules.yml", "{% raw %}\n" + ruleFile("a > 1"), "in a template"},
 		{"rules.yml.j2", ruleFile("a >"), "in a template"},
+		{"rules.yml.template", ruleFile("a >"), "in a template"},
 		{"rules.yml", ruleFile(strings.Repeat("a+", maxQuery/2) + "a"), "limit of 16 KiB"},
 		{"rules.yml", ruleFile(strings.Repeat("[", 300) + strings.Repeat("]", 300)), "nests deeper"},
 	} {

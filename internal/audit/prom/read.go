@@ -25,12 +25,8 @@ type file struct {
 
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }
 
-func isTemplateName(name string) bool {
-	return slices.Contains([]string{".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".tftpl", ".gotmpl", ".erb"}, extension(name))
-}
-
 func mayHoldRules(name string) bool {
-	return slices.Contains([]string{".yml", ".yaml", ".json", ".rules", ".rule", ".alerts"}, extension(name)) || isTemplateName(name)
+	return slices.Contains([]string{".yml", ".yaml", ".json", ".rules", ".rule", ".alerts"}, extension(name)) || tree.IsTemplateName(name)
 }
 
 type patterns struct{ plain, opening, object, entry, template, logQL, metricsQL, strings, placeholder *regexp.Regexp }
@@ -108,7 +104,7 @@ func onALine(text, word string, pattern *regexp.Regexp) bool {
 }
 
 func isTemplate(name, text string) bool {
-	if isTemplateName(name) || strings.Contains(text, "<%") || strings.Contains("/"+name, "/templates/") && strings.Contains(text, "{{") {
+	if tree.IsTemplateName(name) || strings.Contains(text, "<%") || strings.Contains("/"+name, "/templates/") && strings.Contains(text, "{{") {
 		return true
 	}
 	for part := range strings.SplitSeq(text, "}") { // the pattern is slow over a whole file

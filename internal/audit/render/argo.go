@@ -14,6 +14,7 @@ import (
 
 	"belay/internal/audit/render/kustomize"
 	"belay/internal/audit/render/manifest"
+	"belay/internal/audit/terse"
 	"belay/internal/tree"
 	"belay/internal/workspace"
 )
@@ -102,7 +103,7 @@ func (p *Project) argoRelease(app *application, o manifest.Object, source *tree.
 	r := release{name: cmp.Or(options.Get("releaseName").Text, o.Name().Name), namespace: o.Get("spec", "destination", "namespace")}
 	for file := range options.All("valueFiles") {
 		relative := path.Join(source.Get("path").Text, file.Text)
-		if hasAnyPrefix(file.Text, "$", "/") { // from the top of this source, or of another
+		if terse.HasAnyPrefix(file.Text, "$", "/") { // from the top of this source, or of another
 			_, relative, _ = strings.Cut(file.Text, "/")
 		}
 		if _, ok := p.locate(file.File, relative); ok || !options.Get("ignoreMissingValueFiles").IsTrue() {

@@ -11,6 +11,7 @@ import (
 
 	"belay/internal/audit/render/kustomize"
 	"belay/internal/audit/render/manifest"
+	"belay/internal/audit/terse"
 	"belay/internal/tree"
 	"belay/internal/workspace"
 )
@@ -202,7 +203,7 @@ func unreadable() part {
 // IsRemote reports whether an entry of a kustomization is a URL.
 func IsRemote(entry string) bool {
 	return strings.Contains(entry, "://") || strings.Contains(entry, "?ref=") ||
-		hasAnyPrefix(entry, "git@", "git::", "github.com/", "github.com:", "gitlab.com/", "bitbucket.org/")
+		terse.HasAnyPrefix(entry, "git@", "git::", "github.com/", "github.com:", "gitlab.com/", "bitbucket.org/")
 }
 
 // apply builds an overlay on top of the objects so far, which only a component has.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belay/internal/audit/render/manifest"
+	"belay/internal/audit/terse"
 	"belay/internal/tree"
 )
 
@@ -48,7 +49,7 @@ func plainlyKubernetes(text string) bool {
 		}
 		if top < 0 && code[0] == '{' { // flow style, perhaps all on one line
 			first := strings.TrimLeft(code, `{ "'`)
-			if strings.Contains(text, "apiVersion") && hasAnyPrefix(first, "apiVersion", "kind", "metadata", "data", "items", "spec") {
+			if strings.Contains(text, "apiVersion") && terse.HasAnyPrefix(first, "apiVersion", "kind", "metadata", "data", "items", "spec") {
 				return true
 			}
 			continue
@@ -74,10 +75,6 @@ func plainlyKubernetes(text string) bool {
 func looksLikeOperations(text string) bool {
 	return strings.Contains(text, "path") && (strings.Contains(text, " op:") || strings.Contains(text, "{op:") || strings.Contains(text, `"op"`)) ||
 		strings.Contains(text, "fieldPaths:")
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // templateMark returns the template delimiter with which a text starts, or "".
@@ -116,11 +113,11 @@ func templateSyntax(stream *tree.Stream) string {
 			return templateMark(code)
 		case templateMark(value) != "":
 			return templateMark(value)
-		case strings.HasPrefix(code, "${") && value == "", hasAnyPrefix(value, "[", "{") && strings.Contains(value, "${"):
+		case strings.HasPrefix(code, "${") && value == "", terse.HasAnyPrefix(value, "[", "{") && strings.Contains(value, "${"):
 			return "${"
 		case strings.Contains(line, "{{") && slices.ContainsFunc(stream.Errors, func(e *tree.SyntaxError) bool { return e.Source() == strings.TrimSpace(line) }):
 			return "{{"
-		case hasAnyPrefix(value, "|", ">"):
+		case terse.HasAnyPrefix(value, "|", ">"):
 			block = indent
 		}
 	}

@@ -44,9 +44,7 @@ func mayHoldObjects(name string) bool {
 
 // isTemplateName recognises names such as deployment.yaml.j2.
 func isTemplateName(name string) bool {
-	ext := path.Ext(name)
-	return isData(strings.TrimSuffix(name, ext)) &&
-		slices.Contains([]string{".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".tftpl", ".erb", ".template"}, strings.ToLower(ext))
+	return tree.IsTemplateName(name) && isData(strings.TrimSuffix(name, path.Ext(name)))
 }
 
 // source reads a file once. The text of one that shows no sign of Kubernetes is not kept.

@@ -52,6 +52,16 @@ func foldersNamedIn(f *tree.File) (dirs []string) {
 	}
 }
 
+// near returns the folders, and those that seem to call them.
+func (g *graph) near(dirs []string) []string {
+	all := slices.Clone(dirs)
+	for _, dir := range dirs {
+		all = append(all, g.mentions[dir]...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 func (g *graph) callers(dir string) []string {
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(g.mentions[dir]))), func(caller string) bool {
 		return !g.calls.Get(caller, func() map[string]bool { return g.calledBy(caller) })[dir]

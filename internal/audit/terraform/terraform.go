@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 
 	"belay/internal/audit/terraform/eval"
 	"belay/internal/audit/terraform/general"
@@ -55,12 +56,17 @@ func (a auditor) audit(run *rule.Run) {
 	run.Each(configsIn(run.Files, dirs), func(name string) { loader.File(name) }) // a large folder parses on all cores
 	run.Each(sources, func(name string) { reportSyntax(run, loader.File(name)) })
 	g := newGraph(run, loader)
+	run.Each(g.near(dirs), func(dir string) { loader.Module(dir) }) // rootsOf would load them on one core
 	roots := g.rootsOf(dirs)
-	run.Each(dirs, func(dir string) {
-		if m := loader.Module(dir); m != nil {
-			_, isRoot := slices.BinarySearch(roots, dir)
-			rule.Apply(run, a.moduleRules, &general.Module{Module: m, Loader: loader, Root: isRoot})
-		}
+	var written sync.WaitGroup
+	defer written.Wait()
+	written.Go(func() {
+		run.Each(dirs, func(dir string) {
+			if m := loader.Module(dir); m != nil {
+				_, isRoot := slices.BinarySearch(roots, dir)
+				rule.Apply(run, a.moduleRules, &general.Module{Module: m, Loader: loader, Root: isRoot})
+			}
+		})
 	})
 	varFiles := varFilesByRoot(run, loader)
 	run.Each(roots, func(dir string) {

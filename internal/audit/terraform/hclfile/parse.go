@@ -47,7 +47,6 @@ type Block struct {
 // Attr is an argument. Its Place covers the name and the value.
 type Attr struct {
 	tree.Place
-	Name string
 	Expr hclsyntax.Expression
 	// Base is the offset from which the ranges in Expr count.
 	Base int
@@ -62,7 +61,7 @@ type Constraint struct {
 }
 
 func newAttr(at tree.Place, name string, expr hclsyntax.Expression, base int) *Attr {
-	a := &Attr{Place: at, Name: name, Expr: expr, Base: base}
+	a := &Attr{Place: at, Expr: expr, Base: base}
 	if name == "type" {
 		a.constraint = sync.OnceValue(func() Constraint {
 			if t, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr); !diags.HasErrors() {
