@@ -196,6 +196,7 @@ func TestMarkdownFoldsALongResult(t *testing.T) {
 		if i >= 10 {
 			out := p.belay("audit", "--format", "markdown", "--severity", "high").stdout
 			equal(t, "findings", strings.Count(out, "publicly_accessible = true"), i)
+			contains(t, out, "Set `publicly_accessible = false`, and")
 			equal(t, "folded", strings.Contains(out, "| `tf-aws-rds-public` | 11 |\n\n<details>"), i > 10)
 		}
 	}

@@ -141,6 +141,7 @@ func TestMCPCheckSaysWhyItCannotRun(t *testing.T) {
 		"--url URL --header broken":                       "Name: value",
 		"-- ./missing":                                    "no such file",
 		"-- SOUND -no-such-flag":                          "exit status 2",
+		"-- SOUND -fault stack":                           "no such module",
 		"-- SOUND -fault endless-list":                    "limit of 1000 pages",
 		"-- SOUND -revision 1999-01-01":                   "unknown revision",
 		"--protocol-version 2026-07-28 -- SOUND":          "server/discover",

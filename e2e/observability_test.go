@@ -43,4 +43,7 @@ func TestDoctorAsksPrometheusGrafanaAndKafka(t *testing.T) {
 	if out.status == 0 || strings.Contains(out.stdout+out.stderr, livetest.Canary) {
 		t.Errorf("status %d: %s%s", out.status, out.stdout, out.stderr)
 	}
+
+	p.env = append(p.env, "PROMETHEUS_URL=http://"+livetest.Down(t))
+	contains(t, p.belay("doctor").stdout, "; also, ")
 }

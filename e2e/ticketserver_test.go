@@ -80,6 +80,7 @@ func TestTicketsOverREST(t *testing.T) {
 		{"GET", "/tickets?label=API&status=done", "", 200, `"total":1`},
 		{"GET", "/tickets?status=over", "", 400, "pending, planning"},
 		{"POST", "/ticket", "{", 400, "one JSON object"},
+		{"POST", "/ticket", `{"a": 1,}`, 400, "at byte 9"},
 		{"POST", "/ticket", `{"title": "a"}`, 400, "description"},
 		{"POST", "/ticket", `{"title": " ", "description": "a"}`, 400, "not blank"},
 		{"POST", "/ticket", `{"title": "a", "description": "` + strings.Repeat("a", 20_001) + `"}`, 400, "limit of 20000"},

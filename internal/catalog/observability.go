@@ -36,6 +36,9 @@ func probeObservability(ctx context.Context, env Env) (string, error) {
 		group.Go(func() { errs[1] = grafana.Probe(ctx, s) })
 	}
 	group.Wait()
+	if errs[0] != nil && errs[1] != nil {
+		return "", fmt.Errorf("%w; also, %w", errs[0], errs[1])
+	}
 	return strings.Join(answers, "; "), errors.Join(errs[:]...)
 }
 

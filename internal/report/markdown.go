@@ -82,7 +82,7 @@ func prose(text string) string {
 		parts, run = append(parts, code(body)+whole[len(body):]), nil
 	}
 	for word := range strings.FieldsSeq(text) {
-		if plainWord().MatchString(word) {
+		if assigned := len(run) > 0 && run[len(run)-1] == "="; !assigned && plainWord().MatchString(word) {
 			flush()
 			parts = append(parts, word)
 		} else {

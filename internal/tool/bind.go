@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -28,7 +29,10 @@ func (t Tool) bind(raw json.RawMessage) (any, []string, error) {
 	var given map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	if len(raw) > 0 && (decoder.Decode(&given) != nil || len(bytes.TrimSpace(raw[decoder.InputOffset():])) > 0) {
+	err := decoder.Decode(&given)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, nil, fmt.Errorf("the arguments must be one JSON object, such as %s: %w, at byte %d", t.Example, err, syntax.Offset)
+	} else if len(raw) > 0 && (err != nil || len(bytes.TrimSpace(raw[decoder.InputOffset():])) > 0) {
 		return nil, nil, fmt.Errorf("the arguments must be one JSON object, such as %s", t.Example)
 	}
 	names := make([]string, len(t.Params))

@@ -51,6 +51,9 @@ func main() {
 		fmt.Println(listener.Addr())
 		log.Fatal(http.Serve(listener, s))
 	}
+	if s.fault == "stack" {
+		log.Fatal("no such module\n" + strings.Repeat("    at load (loader.js:1:1)\n", 20))
+	}
 	if s.fault == "banner" {
 		fmt.Println("Server started")
 	}

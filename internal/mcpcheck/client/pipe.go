@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -121,6 +122,7 @@ func (p *pipe) exchange(ctx context.Context, r request) (*message, error) {
 		return nil, p.unreadable
 	}
 	status, stderr := p.child.Stop(grace)
+	stderr = regexp.MustCompile(`(?m)^[ \t]+at .*`).ReplaceAllString(stderr, "") // Node and Java print the stack after the cause
 	words := []rune(strings.Join(strings.Fields(stderr), " "))
 	if len(words) > lastWords {
 		words = append([]rune(guard.CutMark), words[len(words)-lastWords:]...)
