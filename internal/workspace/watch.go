@@ -28,9 +28,11 @@ type watch struct {
 	files   []string
 	root    string
 	folders []*folder
-	// settings holds the ignore files and indexes by absolute path. The value is nil for one that does not exist.
+	// settings holds the ignore files, indexes and git's settings by absolute path. The value is nil for one that does not exist.
 	settings map[string]fs.FileInfo
-	since    time.Time
+	// links holds whether each link leads to a folder, which keeps it out of the listing.
+	links map[string]bool
+	since time.Time
 }
 
 type folder struct {
@@ -48,7 +50,7 @@ func newWatch(ctx context.Context, root string, known []string) (*watch, error) 
 		return nil, err
 	}
 	defer opened.Close()
-	w, listing := &watch{root: root, settings: map[string]fs.FileInfo{}, since: time.Now()}, &Workspace{FS: opened.FS()}
+	w, listing := &watch{root: root, settings: map[string]fs.FileInfo{}, links: map[string]bool{}, since: time.Now()}, &Workspace{FS: opened.FS()}
 	for dir, top := root, FindRoot(root); top != "" && dir != top; {
 		dir = filepath.Dir(dir)
 		w.setting(dir, ".gitignore")
@@ -66,18 +68,9 @@ func newWatch(ctx context.Context, root string, known []string) (*watch, error) 
 // repository watches the settings of the repository in top, and its folders but for the ignored ones.
 func (w *watch) repository(ctx context.Context, fsys fs.FS, top string, known []string) error {
 	git := gitIn(w.root, top)
-	own, err := git.Run(ctx, "rev-parse", "--git-path", "index", "--git-path", "info/exclude", "--git-path", "config")
-	if err != nil {
+	if err := w.configuration(ctx, git); err != nil {
 		return err
 	}
-	users, err := git.Run(ctx, "config", "--type=path", "--default", cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config")+"/git/ignore", "core.excludesFile")
-	if err != nil {
-		return err
-	}
-	for name := range strings.Lines(string(own)) {
-		w.setting(git.Dir, strings.TrimSuffix(name, "\n"))
-	}
-	w.setting(git.Top, strings.TrimSuffix(string(users), "\n"))
 	oracle, err := git.Start(ctx, "check-ignore", "--stdin", "-z", "--verbose", "--non-matching")
 	if err != nil {
 		return err
@@ -101,6 +94,38 @@ func (w *watch) repository(ctx context.Context, fsys fs.FS, top string, known []
 	return nil
 }
 
+// configuration watches a repository's index, each file that git takes settings from or would if it existed, and the ignore files that those name.
+func (w *watch) configuration(ctx context.Context, git proc.GitRepo) error {
+	question := []string{"rev-parse"}
+	for _, name := range []string{"index", "info/exclude", "config", "config.worktree", "HEAD"} { // an include may depend on the branch
+		question = append(question, "--git-path", name)
+	}
+	own, err := git.Run(ctx, question...)
+	if err != nil {
+		return err
+	}
+	for name := range strings.Lines(string(own)) {
+		w.setting(git.Dir, strings.TrimSuffix(name, "\n"))
+	}
+	home, _ := os.UserHomeDir() // without one, git has no settings there either
+	home = cmp.Or(os.Getenv("HOME"), home)
+	users := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	w.setting(git.Top, cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")))
+	w.setting(git.Top, filepath.Join(users, "git", "config"))
+	origins, err := git.Run(ctx, "config", "--list", "--show-origin", "--name-only", "-z")
+	if err != nil {
+		return err
+	}
+	for field := range strings.SplitSeq(string(origins), "\x00") {
+		if name, ok := strings.CutPrefix(field, "file:"); ok {
+			w.setting(git.Top, name)
+		}
+	}
+	ignores, err := git.Run(ctx, "config", "--type=path", "--default", filepath.Join(users, "git", "ignore"), "core.excludesFile")
+	w.setting(git.Top, strings.TrimSuffix(string(ignores), "\n"))
+	return err
+}
+
 // visit watches one folder, and returns those in it that belong to the same repository.
 func (w *watch) visit(ctx context.Context, fsys fs.FS, dir string, inner bool, known []string) (below []string, err error) {
 	if len(w.folders) == MaxWatched {
@@ -117,6 +142,9 @@ func (w *watch) visit(ctx context.Context, fsys fs.FS, dir string, inner bool, k
 			return nil, w.repository(ctx, fsys, dir, known)
 		case strings.EqualFold(e.Name(), ".gitignore"):
 			w.setting(f.abs, e.Name())
+		case e.Type()&fs.ModeSymlink != 0:
+			name := path.Join(dir, e.Name())
+			w.links[name] = (&Workspace{FS: fsys}).isFolder(name)
 		case e.IsDir() && !slices.Contains(SkippedFolders(), e.Name()):
 			below = append(below, path.Join(dir, e.Name()))
 		}
@@ -152,6 +180,11 @@ func (w *watch) holds(fsys fs.FS) bool {
 	}
 	if o, ok := fsys.(overlay); ok {
 		fsys = o.base
+	}
+	for name, wasFolder := range w.links {
+		if (&Workspace{FS: fsys}).isFolder(name) != wasFolder {
+			return false
+		}
 	}
 	return !slices.ContainsFunc(w.folders, func(f *folder) bool { return f.changed(fsys) })
 }

@@ -13,7 +13,7 @@ import (
 	"belay/internal/proc"
 )
 
-// edit runs steps in a folder: "git ...", "write FILE TEXT", "mkdir", "rm" and "mv".
+// edit runs steps in a folder: "git ...", "write FILE TEXT", "link NAME TARGET", "mkdir", "rm" and "mv".
 func edit(t *testing.T, dir, steps string) {
 	t.Helper()
 	for step := range strings.SplitSeq(steps, ";") {
@@ -25,6 +25,8 @@ func edit(t *testing.T, dir, steps string) {
 		case "write":
 			_ = os.MkdirAll(filepath.Dir(name), 0o755)
 			err = os.WriteFile(name, []byte(strings.Join(words[2:], "\n")), 0o644)
+		case "link":
+			err = os.Symlink(words[2], name)
 		case "mkdir":
 			err = os.MkdirAll(name, 0o755)
 		case "rm":
@@ -42,11 +44,20 @@ func edit(t *testing.T, dir, steps string) {
 func watched(t *testing.T, root string) (dir string, cached, fresh func() []string) {
 	dir = t.TempDir()
 	t.Setenv("XDG_CONFIG_HOME", filepath.Join(dir, ".git", "user"))
+	t.Setenv("HOME", filepath.Join(dir, ".git", "user"))
 	edit(t, dir, "git init; write a/main.tf; write a/gone.tf; write a/x.log; write .gitignore *.log build/ :odd/ kept/ !a/kept/; git add .;"+
 		"write a/new.tf; write a/build/x/y.tf; write a/:odd/y.tf; write a/logs/1.log; mkdir a/empty/deep; mkdir a/kept; write .git/user/git/ignore;"+
+		"write .git/listed new.tf; git config include.path more.conf; git config -f .git/more.conf a.b c; git config extensions.worktreeConfig true;"+
+		"git config includeIf.onbranch:other.path other.conf; git config -f .git/other.conf core.excludesFile .git/listed;"+
+		"link a/to-folder empty; link a/to-nothing build/later;"+
 		"git init a/sub; write a/sub/s.tf; write a/sub/out/o.tf; write a/sub/.gitignore out")
 	old := time.Now().Add(-time.Hour)
-	if err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error { return os.Chtimes(name, old, old) }); err != nil {
+	if err := filepath.WalkDir(dir, func(name string, d fs.DirEntry, _ error) error {
+		if d.Type()&fs.ModeSymlink != 0 {
+			return nil
+		}
+		return os.Chtimes(name, old, old)
+	}); err != nil {
 		t.Fatal(err)
 	}
 	cache, paths := &Cache{}, []string{map[string]string{".": "a/main.tf", "a": "main.tf"}[root]}
@@ -67,6 +78,9 @@ func TestAKeptListingSeesEveryChange(t *testing.T) {
 		"write .gitignore new.tf", "write a/.gitignore new.tf", "write .git/info/exclude new.tf", "write .git/user/git/ignore new.tf",
 		"write .git/more new.tf; git config core.excludesFile .git/more", "git add -f a/x.log", "git add -f a/build",
 		"write a/sub/t.tf", "write a/sub/.gitignore", "git -C a/sub add -f out",
+		"git config --global core.excludesFile .git/listed", "git config -f .git/user/git/config core.excludesFile .git/listed",
+		"git config -f .git/more.conf core.excludesFile .git/listed", "git config --worktree core.excludesFile .git/listed",
+		"git symbolic-ref HEAD refs/heads/other", "rm a/to-folder; link a/to-folder main.tf", "mkdir a/build/later",
 	} {
 		dir, cached, fresh := watched(t, "a")
 		before := cached()
