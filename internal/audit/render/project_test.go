@@ -60,6 +60,13 @@ func TestWhatIsDeployed(t *testing.T) {
 			chart.with(files{"app/templates/u.yaml": "\n{{ .Values.absent.deeper }}"}),
 			[]string{"release=own app/values.yaml:1"}, []string{"app/templates/u.yaml: line 2: the template fails"},
 		},
+		"failing function": {
+			chart.with(files{"app/templates/u.yaml": "\n\n{{ eq .Values.value true }}"}),
+			[]string{"release=own app/values.yaml:1"}, []string{"app/templates/u.yaml: line 3: the template fails (error calling eq: incompatible types"},
+		},
+		"values as a map": {
+			chart.with(template(configMap("a", "{{ .Values.AsMap.value }}"))).with(files{"app/values.yaml": "value: own"}), []string{"a=own app/values.yaml:1"}, nil,
+		},
 		"half-typed template": {
 			chart.with(files{"app/templates/u.yaml": "\n{{ if }}"}),
 			[]string{"release=own app/values.yaml:1"}, []string{"app/templates/u.yaml:2: parse-error"},

@@ -159,10 +159,15 @@ var unknownFunction = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^parse error at \(.*\): function "(\w+)" not defined`)
 })
 
+// rewrittenPlace matches the position and the code that Go quotes of a fault. Both are those of the rewritten template.
+var rewrittenPlace = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`template: [^"]*:\d+: executing "[^"]*" at <.*?>: |error calling belay\w+: `)
+})
+
 // blame reports why a render failed. It returns the template to leave out, or nil if trying again is of no use.
 func (c *Chart) blame(t *tracer, err error, lacksDependency bool) *source {
 	lines := strings.Split(err.Error(), "\n")
-	cause := strings.TrimSpace(lines[len(lines)-1])
+	cause := rewrittenPlace().ReplaceAllString(strings.TrimSpace(lines[len(lines)-1]), "")
 	if name := unknownFunction().FindStringSubmatch(err.Error()); name != nil {
 		use := regexp.MustCompile(`\{\{[^}]*?\b(` + name[1] + `)\b`)
 		for _, path := range slices.Sorted(maps.Keys(t.sources)) {

@@ -177,8 +177,9 @@ func (t *tracer) field(from reflect.Value, keys string, value reflect.Value) ref
 	owner, _ := unwrap(from).(map[string]any)
 	for strings.Contains(keys, ".") {
 		var key string
-		key, keys, _ = strings.Cut(keys, ".")
-		owner, _ = unwrap(reflect.ValueOf(owner[key])).(map[string]any)
+		if key, keys, _ = strings.Cut(keys, "."); key != "AsMap" { // a method of .Values, which returns the same map
+			owner, _ = unwrap(reflect.ValueOf(owner[key])).(map[string]any)
+		}
 	}
 	if parent := t.paths[address(owner)]; parent != nil {
 		t.note(&valuePath{parent, keys}, unwrap(value))
