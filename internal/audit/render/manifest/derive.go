@@ -135,6 +135,7 @@ func embedded(s *tree.Node) *tree.Stream {
 		return s.File.Place(offset(span.Start), offset(span.End))
 	}
 	stream := tree.ParseYAML(inner)
+	stream.Docs = slices.Clip(stream.Docs) // they are shared, and a release adds to them
 	for _, doc := range stream.Docs {
 		Move(doc, to)
 	}
