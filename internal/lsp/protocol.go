@@ -7,7 +7,7 @@ const (
 	severityWarning     = 2
 	severityInformation = 3
 
-	syncFull = 1
+	syncIncremental = 2
 
 	codeNotInitialized = -32002
 
@@ -66,7 +66,13 @@ type params struct {
 		Version int
 		Text    string
 	}
-	ContentChanges []struct{ Text string }
+	ContentChanges []change
 	Range          textRange
 	Context        struct{ Only []string }
+}
+
+// change replaces a range of a document, or without one all of it.
+type change struct {
+	Range *textRange
+	Text  string
 }

@@ -123,7 +123,7 @@ func (s *server) initialize(p params) any {
 		"serverInfo": map[string]string{"name": "belay", "version": version.String()},
 		"capabilities": map[string]any{
 			"positionEncoding":   "utf-16",
-			"textDocumentSync":   map[string]any{"openClose": true, "change": syncFull, "save": true},
+			"textDocumentSync":   map[string]any{"openClose": true, "change": syncIncremental, "save": true},
 			"codeActionProvider": map[string]any{"codeActionKinds": []string{kindQuickFix, kindFixAll}},
 		},
 	}
@@ -151,7 +151,7 @@ func (s *server) didChange(p params) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if f := s.open[p.TextDocument.URI]; f != nil && len(p.ContentChanges) > 0 {
-		f.doc = f.doc.with([]byte(p.ContentChanges[len(p.ContentChanges)-1].Text))
+		f.doc = f.doc.with(edited(f.doc.text, p.ContentChanges))
 		f.doc.version = p.TextDocument.Version
 		s.changed(f.doc.root)
 	}

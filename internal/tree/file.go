@@ -35,6 +35,7 @@ type File struct {
 
 	// concealed is a set of Spans.
 	concealed sync.Map
+	conceals  atomic.Bool
 }
 
 // countStep bounds the text that finding one column reads, however long its line is.
@@ -70,7 +71,10 @@ func (f *File) Newline() string {
 }
 
 // Conceal marks text that must not be shown, though nothing in this file says so.
-func (f *File) Conceal(s Span) { f.concealed.Store(s, nil) }
+func (f *File) Conceal(s Span) {
+	f.conceals.Store(true)
+	f.concealed.Store(s, nil)
+}
 
 // Concealed yields what Conceal marked, in no particular order.
 func (f *File) Concealed(yield func(Span) bool) {
@@ -81,12 +85,7 @@ func (f *File) Concealed(yield func(Span) bool) {
 }
 
 // Conceals reports whether Conceal marked anything.
-func (f *File) Conceals() bool {
-	for range f.Concealed {
-		return true
-	}
-	return false
-}
+func (f *File) Conceals() bool { return f.conceals.Load() }
 
 // Span is a half-open range of byte offsets in File.Text.
 type Span struct{ Start, End int }

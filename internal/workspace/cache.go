@@ -36,6 +36,7 @@ type cacheKey struct{ root, path string }
 
 type cached struct {
 	cacheKey
+	abs  string
 	file *tree.File
 	// info is nil unless it proves the file unchanged.
 	info fs.FileInfo
@@ -76,6 +77,7 @@ func (w *Workspace) readCached(path string) (*tree.File, error) {
 	if entry.info = nil; info != nil && settled(info, start) {
 		entry.info = info
 	}
+	entry.abs = filepath.Join(w.root, path)
 	w.cache.put(entry)
 	return entry.file, nil
 }
@@ -85,7 +87,7 @@ func (w *Workspace) unchanged(c cached) bool {
 	if o, ok := w.FS.(overlay); c.info == nil || ok && o.top[c.path] != nil {
 		return false
 	}
-	now, err := os.Stat(filepath.Join(w.root, c.path))
+	now, err := os.Stat(c.abs)
 	return err == nil && same(now, c.info)
 }
 

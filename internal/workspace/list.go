@@ -148,7 +148,9 @@ func (w *Workspace) target(paths []string) {
 		w.Targets = append(w.Targets, found...)
 	}
 	w.Targets = sorted(w.Targets)
-	w.Files = sorted(append(w.Files, w.Targets...))
+	if unlisted := slices.DeleteFunc(slices.Clone(w.Targets), w.Has); len(unlisted) > 0 {
+		w.Files = sorted(append(w.Files, unlisted...))
+	}
 	slices.SortFunc(w.Skipped, func(a, b Skip) int { return strings.Compare(a.Path, b.Path) })
 	w.Skipped = slices.DeleteFunc(slices.Compact(w.Skipped), func(s Skip) bool {
 		return !slices.ContainsFunc(paths, func(p string) bool { return Within(s.Path, p) })

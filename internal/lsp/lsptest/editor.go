@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/sourcegraph/jsonrpc2"
 )
@@ -59,6 +60,7 @@ type Editor struct {
 	cmd      *exec.Cmd
 	conn     *jsonrpc2.Conn
 	versions map[string]int
+	texts    map[string]string
 	inbox    chan published
 }
 
@@ -73,7 +75,7 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Editor, error) {
 	if err := errors.Join(errIn, errOut, cmd.Start()); err != nil {
 		return nil, err
 	}
-	e := &Editor{ctx: context.WithoutCancel(ctx), cmd: cmd, versions: map[string]int{}, inbox: make(chan published, 100)}
+	e := &Editor{ctx: context.WithoutCancel(ctx), cmd: cmd, versions: map[string]int{}, texts: map[string]string{}, inbox: make(chan published, 100)}
 	stream := jsonrpc2.NewBufferedStream(struct {
 		io.Reader
 		io.WriteCloser
@@ -91,7 +93,8 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Editor, error) {
 func (e *Editor) Type(path, text string) ([]Diagnostic, error) {
 	uri := uriOf(path)
 	e.versions[uri]++
-	method, params := "textDocument/didChange", object{"textDocument": object{"uri": uri, "version": e.versions[uri]}, "contentChanges": []object{{"text": text}}}
+	method, params := "textDocument/didChange", object{"textDocument": object{"uri": uri, "version": e.versions[uri]}, "contentChanges": []any{Change(e.texts[uri], text)}}
+	e.texts[uri] = text
 	if e.versions[uri] == 1 {
 		method, params = "textDocument/didOpen", object{"textDocument": object{"uri": uri, "version": 1, "text": text}}
 	}
@@ -108,6 +111,31 @@ func (e *Editor) Type(path, text string) ([]Diagnostic, error) {
 			return nil, errors.New("the server has gone")
 		}
 	}
+}
+
+// Change returns the edit between two texts as an editor sends it, which parts no character and no CRLF.
+func Change(before, after string) any {
+	whole := func(text string, at int) bool {
+		return at == 0 || at == len(text) || utf8.RuneStart(text[at]) && text[at-1:at+1] != "\r\n"
+	}
+	head, tail, most := 0, 0, min(len(before), len(after))
+	for head < most && before[head] == after[head] {
+		head++
+	}
+	for !whole(before, head) {
+		head--
+	}
+	for head+tail < most && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	for !whole(before, len(before)-tail) {
+		tail--
+	}
+	position := func(at int) Position {
+		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(before[:at]), "\n")
+		return Position{len(lines) - 1, len(utf16.Encode([]rune(lines[len(lines)-1])))}
+	}
+	return object{"range": Range{position(head), position(len(before) - tail)}, "text": after[head : len(after)-tail]}
 }
 
 // Leave closes a file.

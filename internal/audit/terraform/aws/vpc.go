@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"cmp"
 	"iter"
 
 	"belay/internal/audit/terraform/tf"
@@ -88,7 +87,8 @@ func vpcRules() []tf.Rule {
 
 // traffic is one rule of a security group or network ACL, however it is written.
 type traffic struct {
-	*tree.Node
+	// block is nil for a rule that is a resource of its own.
+	block *tree.Node
 	owner *tf.Resource
 }
 
@@ -110,17 +110,24 @@ func groupRules(s *tf.Stack, direction string) iter.Seq[traffic] {
 			}
 		}
 		for r := range s.Resources("aws_security_group_rule " + single) {
-			if r.Audited() && (r.Type == single || r.Get("type").Is(direction)) && !yield(traffic{r.Body(), r}) {
+			if r.Audited() && (r.Type == single || r.Get("type").Is(direction)) && !yield(traffic{nil, r}) {
 				return
 			}
 		}
 	}
 }
 
+func (t traffic) get(name string) *tree.Node {
+	if t.block == nil {
+		return t.owner.Get(name)
+	}
+	return t.block.Get(name)
+}
+
 // internet returns the rule's address range that is the whole internet, or nil.
 func (t traffic) internet() *tree.Node {
 	for _, name := range []string{"cidr_blocks", "ipv6_cidr_blocks", "cidr_ipv4", "cidr_ipv6", "cidr_block", "ipv6_cidr_block"} {
-		if open := tf.Internet(t.Get(name)); open != nil {
+		if open := tf.Internet(t.get(name)); open != nil {
 			return open
 		}
 	}
@@ -128,7 +135,10 @@ func (t traffic) internet() *tree.Node {
 }
 
 func (t traffic) protocol() *tree.Node {
-	return cmp.Or(t.Member("ip_protocol"), t.Get("protocol"))
+	if written := t.get("ip_protocol"); written.Key != nil {
+		return written
+	}
+	return t.get("protocol")
 }
 
 // ports returns the TCP or UDP ports that the rule covers, if they are known. With every protocol, AWS ignores the ports given.
@@ -136,8 +146,8 @@ func (t traffic) ports() (tf.Ports, bool) {
 	if t.protocol().IsFold("-1", "all") {
 		return tf.AllPorts(), true
 	}
-	from, knownFrom := t.Get("from_port").Int()
-	to, knownTo := t.Get("to_port").Int()
+	from, knownFrom := t.get("from_port").Int()
+	to, knownTo := t.get("to_port").Int()
 	ports := tf.Ports{From: from, To: to}
 	// Of the services that the rules name, only RDP also listens on UDP.
 	udp := t.protocol().IsFold("udp", "17") && ports.Has(3389)
@@ -167,7 +177,7 @@ func aclRules(s *tf.Stack, direction string) []traffic {
 	}
 	for r := range s.Resources("aws_network_acl_rule") {
 		if egress := r.Get("egress"); r.Get("rule_action").IsFold("allow") && (egress.Off() && direction == "ingress" || egress.IsTrue() && direction == "egress") {
-			found = append(found, traffic{r.Body(), r})
+			found = append(found, traffic{nil, r})
 		}
 	}
 	return found
