@@ -43,6 +43,9 @@ func audit(run *rule.Run, rules []objectRule) {
 			byPath[unit.Path] = append(byPath[unit.Path], unit)
 		}
 	}
+	if len(byPath) == 1 {
+		defer c.foresee(slices.Collect(maps.Values(byPath))[0])()
+	}
 	var mu sync.Mutex
 	var findings []*rule.Finding
 	run.Each(slices.Sorted(maps.Keys(byPath)), func(path string) {

@@ -3,6 +3,7 @@ package kube
 import (
 	"iter"
 	"slices"
+	"sync"
 
 	"belay/internal/audit/render"
 	"belay/internal/tree"
@@ -214,6 +215,18 @@ func (c *cluster) index(of class) index {
 		}
 		return x
 	})
+}
+
+// foresee builds the policies that most pods ask for, on the core that rendering one chart leaves idle. It returns what waits for that.
+func (c *cluster) foresee(units []*render.Unit) (wait func()) {
+	var building sync.WaitGroup
+	if slices.ContainsFunc(units, func(u *render.Unit) bool { return u.Private && u.MayHold(workloads.kinds()...) }) {
+		building.Go(func() {
+			defer func() { _ = recover() }() // a rule that needs them panics in its turn
+			c.index(policies)
+		})
+	}
+	return building.Wait
 }
 
 // surroundingsKnown reports whether it is sound to conclude that something is not deployed beside the object.
