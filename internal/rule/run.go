@@ -53,7 +53,7 @@ type Run struct {
 
 // NewRun prepares an audit with the rules that are enabled.
 func NewRun(ctx context.Context, w *workspace.Workspace, settings Settings, enabled map[string]bool) *Run {
-	return &Run{Workspace: w, Settings: settings, ctx: ctx, enabled: enabled, outcome: Outcome{Checked: map[string]bool{}}, gate: gate{tallies: tallies{}}}
+	return &Run{Workspace: w, Settings: settings, ctx: ctx, enabled: enabled, outcome: Outcome{Checked: map[string]bool{}}, gate: gate{project: w, tallies: tallies{}}}
 }
 
 // Context ends when the audit is cancelled.

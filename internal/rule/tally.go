@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"belay/internal/workspace"
 )
 
 // MaxFindings is the most findings that are reported for one file. Those that instances or overlays repeat count once.
@@ -57,13 +59,14 @@ func (all tallies) add(f *Finding) bool {
 
 // gate turns away findings that Trim is certain to drop, so that they take no memory. The order in which they come changes no result.
 type gate struct {
+	project  *workspace.Workspace
 	reported atomic.Int64
 	mu       sync.Mutex
 	tallies  tallies
 }
 
 func (g *gate) admits(f *Finding) bool {
-	if g.reported.Add(1) <= MaxFindings || f.Place.File == nil {
+	if g.reported.Add(1) <= MaxFindings || f.Place.File == nil || !g.project.Has(f.Place.File.Path) { // its language may yet move it
 		return true
 	}
 	g.mu.Lock()

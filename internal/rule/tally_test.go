@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"belay/internal/tree"
+	"belay/internal/workspace"
 )
 
 func TestTheFirstFindingsOfAFileAreKeptInWhateverOrderTheyCome(t *testing.T) {
@@ -16,7 +17,7 @@ func TestTheFirstFindingsOfAFileAreKeptInWhateverOrderTheyCome(t *testing.T) {
 		"falling":   func(i int) int { return count - 1 - i },
 		"scattered": func(i int) int { return i * 7919 % count },
 	} {
-		r := NewRun(t.Context(), nil, Settings{}, map[string]bool{"a": true})
+		r := NewRun(t.Context(), &workspace.Workspace{Files: []string{"large", "small"}}, Settings{}, map[string]bool{"a": true})
 		Apply(r, []Rule[int]{{ID: "a", Check: func(p *Pass, _ int) {
 			for i := range count {
 				p.Report(Scope{}, large.Place(offset(i), count), "fault")
@@ -31,5 +32,18 @@ func TestTheFirstFindingsOfAFileAreKeptInWhateverOrderTheyCome(t *testing.T) {
 		if unchecked := r.Outcome().Unchecked; len(unchecked) != 1 || unchecked[0].Path != "large" {
 			t.Errorf("%s: unchecked are %v, want the large file alone", name, unchecked)
 		}
+	}
+}
+
+func TestFindingsOutsideTheProjectAreCountedOnlyOnceTheyAreMoved(t *testing.T) {
+	const count = 4 * MaxFindings
+	downloaded := &tree.File{Path: "downloaded", Text: strings.Repeat("a", count)}
+	found := Check(NewRun(t.Context(), &workspace.Workspace{}, Settings{}, map[string]bool{"a": true}), []Rule[int]{{ID: "a", Check: func(p *Pass, _ int) {
+		for i := range count {
+			p.Report(Scope{}, downloaded.Place(i, count), "fault")
+		}
+	}}}, 0)
+	if len(found) != count {
+		t.Errorf("%d of %d findings were dropped, in a file that no result lists", count-len(found), count)
 	}
 }
