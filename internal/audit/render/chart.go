@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -93,6 +94,11 @@ func (p *Project) released(c *chart, r release) part {
 		readable := loaded != nil
 		read := func(names []string) (values []*tree.Node) {
 			for _, name := range names {
+				if !fs.ValidPath(name) {
+					p.run.Unchecked(c.dir, "the values file %s is not inside the audited project, so the chart was not rendered: copy it in", name)
+					readable = false
+					continue
+				}
 				docs, whole := p.source(name).docs()
 				if values = append(values, docs...); !whole {
 					p.run.Unchecked(c.dir, "the chart was not rendered with %s, which cannot be read: mend it", name)
@@ -135,7 +141,11 @@ func (p *Project) inflated(o *overlay, entry *tree.Node) part {
 	}
 	files := func(key string) (names []string) {
 		for file := range entry.All(key) {
-			names, p.used[o.resolve(file)] = append(names, o.resolve(file)), true
+			name := o.resolve(file)
+			if !fs.ValidPath(name) {
+				name = file.Text // no more valid, and what the author would recognise
+			}
+			names, p.used[name] = append(names, name), true
 		}
 		return names
 	}

@@ -166,7 +166,7 @@ func (p *Project) link(o *overlay) {
 
 // resolve returns the path that an entry names, which is not valid if it leaves the repository.
 func (o *overlay) resolve(entry *tree.Node) string {
-	if path.IsAbs(entry.Text) || entry.Text == "" {
+	if path.IsAbs(entry.Text) || entry.Text == "" || strings.Contains(entry.Text, "://") {
 		return "/"
 	}
 	return path.Join(o.dir, entry.Text)

@@ -112,6 +112,10 @@ func TestWhatIsDeployed(t *testing.T) {
 			"flux/kustomization.yaml": "resources: [release.yaml]\nconfigMapGenerator: [{name: values, files: [values.yaml=prod.yaml]}]",
 			"flux/prod.yaml":          "value: prod", "flux/release.yaml": release(fromGit + "}}, valuesFrom: [{kind: ConfigMap, name: values}]"),
 		}), []string{"flux/shop=prod flux/prod.yaml:1"}, nil},
+		"inflated with values from elsewhere": {
+			chart.with(files{"kustomization.yaml": "helmGlobals: {chartHome: .}\nhelmCharts: [{name: app, valuesFile: 'https://example.com/a.yaml', additionalValuesFiles: [/b.yaml, ../c.yaml]}]"}),
+			nil, []string{"https://example.com/a.yaml is not inside", "file /b.yaml is not inside", "../c.yaml is not inside"},
+		},
 		"release from a registry": {
 			files{"release.yaml": release("chart: {spec: {chart: redis, sourceRef: {kind: HelmRepository}}}")},
 			nil, []string{`release.yaml: line 4: chart "redis" is not in the repository`},
