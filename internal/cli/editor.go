@@ -48,6 +48,7 @@ func lspCommand() *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "also run the opt-in rules")
 	cmd.Flags().Bool("stdio", true, "accepted because some editors add it; there is no other transport")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		defer spareProcessor()()
 		if !lsp.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), lsp.Options{All: *all, Lowest: level(severity), Log: cmd.ErrOrStderr()}) {
 			return errFaults
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -87,6 +88,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		if forHTTP != nil {
 			log.Warn("serving on standard input and output, which ignores " + strings.Join(forHTTP, ", ") + ": to serve HTTP, pass --http")
 		}
+		defer spareProcessor()()
 		return server.ServeStdio(cmd.Context(), opts)
 	}
 	for _, t := range tools { // a stop waits for the longest call
@@ -104,4 +106,10 @@ func (f *serveFlags) logLevel() slog.Level {
 		return slog.LevelWarn
 	}
 	return map[string]slog.Level{"debug": slog.LevelDebug, "warning": slog.LevelWarn, "error": slog.LevelError, "critical": slog.LevelError}[f.level.value]
+}
+
+// spareProcessor makes up for the one that a blocked read of standard input holds: Go takes up to 20 ms to free it, longer than most audits.
+func spareProcessor() (restore func()) {
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	return runtime.SetDefaultGOMAXPROCS
 }
