@@ -73,7 +73,7 @@ func (a auditor) audit(run *rule.Run) {
 		root := eval.NewRoot(run.Context(), loader, loader.Module(dir), varFiles(dir), func(name, reason string) {
 			run.Unchecked(name, "%s", reason)
 		})
-		root.Modules() // says which modules are missing, whatever the rules ask for
+		reportUnread(run, loader, root.Modules(), varFiles(dir), dirs) // Modules says which are missing, whatever the rules ask for
 		for _, f := range rule.Check(run, a.stackRules, tf.NewStack(run, root, loader)) {
 			run.Record(place(run, loader, f))
 		}
@@ -89,6 +89,30 @@ func reportSyntax(run *rule.Run, f *hclfile.File) {
 	run.Checked(f.Path)
 	for _, err := range f.Errors {
 		run.ParseError(err.Place, err.Message)
+	}
+}
+
+// reportUnread lists, on an audited folder, the files around the targets that were refused: what they set counts as unknown.
+func reportUnread(run *rule.Run, loader *hclfile.Loader, modules []*eval.Module, varFiles, dirs []string) {
+	inputs, audited, seen := slices.Concat(modules[0].Config.VarFiles, varFiles), "", map[*hclfile.Module]bool{}
+	for _, m := range modules {
+		if seen[m.Config] {
+			continue
+		}
+		seen[m.Config] = true
+		if _, ok := slices.BinarySearch(dirs, m.Config.Dir); ok {
+			audited = m.Config.Dir
+		}
+		for _, f := range m.Config.Files {
+			if f.Refused != nil && run.Has(f.Path) { // the evaluator reports a downloaded one
+				inputs = append(inputs, f.Path)
+			}
+		}
+	}
+	for _, name := range inputs {
+		if err := loader.File(name).Refused; err != nil && audited != "" && !run.IsTarget(name) {
+			run.Unchecked(audited, "what %s sets was not judged, since %v", name, err)
+		}
 	}
 }
 

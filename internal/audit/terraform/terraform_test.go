@@ -69,6 +69,18 @@ func TestOneFileIsJudgedAsItsCallersUseIt(t *testing.T) {
 	expect(t, audit(t, files, "stack/db/main.tf"), "tf-aws-rds-public", "stack/db/main.tf:2")
 }
 
+func TestAnInputThatIsNotReadShowsInAnAuditOfOneFile(t *testing.T) {
+	const binary = "\x00\x00\x00"
+	for _, unread := range []string{"db/locals.tf", "env/locals.tf", "env/terraform.tfvars"} {
+		files := map[string]string{"env/main.tf": "module \"db\" {\n  source = \"../db\"\n}\n", "db/main.tf": publicDatabase("a", "false"), unread: binary}
+		for _, paths := range [][]string{{"db/main.tf"}, {"env/main.tf"}, {"."}} {
+			if got := audit(t, files, paths...).Unchecked; len(got) != 1 || !strings.Contains(got[0].File+got[0].Reason, unread) || !strings.Contains(got[0].Reason, "not text") {
+				t.Errorf("%s, audited as %s: got %v", unread, paths, got)
+			}
+		}
+	}
+}
+
 func TestWhatCannotBeEvaluatedIsUnchecked(t *testing.T) {
 	chain := func(n int, step string) string {
 		text := "locals {\n  l0 = \"xxxxxxxxxxxxxxxx\"\n"
