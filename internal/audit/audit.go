@@ -86,8 +86,9 @@ func (p *Project) Run(ctx context.Context) (*engine.Result, error) {
 			scan()
 		}()
 		files, targets := slices.Clone(guess.Files), slices.Clone(guess.Targets)
-		result, err := p.RunOn(ctx, guess)
-		if w := scan(); slices.Equal(w.Files, files) && slices.Equal(w.Targets, targets) && slices.Equal(w.Skipped, guess.Skipped) {
+		var result *engine.Result
+		held := guess.Trusting(func() { result, err = p.RunOn(ctx, guess) })
+		if w := scan(); held && slices.Equal(w.Files, files) && slices.Equal(w.Targets, targets) && slices.Equal(w.Skipped, guess.Skipped) {
 			return result, err
 		}
 	}

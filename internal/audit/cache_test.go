@@ -2,12 +2,14 @@ package audit
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"belay/internal/audit/engine"
 	"belay/internal/rule"
@@ -30,19 +32,46 @@ func TestACacheNeverChangesAResult(t *testing.T) {
 			if err := os.WriteFile(name, []byte(f.Text), 0o644); err != nil {
 				t.Fatal(err)
 			}
-			report := func(cache *workspace.Cache) string {
-				result, err := Run(t.Context(), Request{Dir: dir, All: true, Cache: cache})
-				if err != nil {
-					return err.Error()
-				}
-				text, _ := json.Marshal(result)
-				return string(text)
-			}
-			if got, want := report(cache), report(nil); got != want {
+			if got, want := reportOf(t, Request{Dir: dir, All: true, Cache: cache}), reportOf(t, Request{Dir: dir, All: true}); got != want {
 				t.Errorf("%s, after saving %s:\n got %s\nwant %s", r.ID, f.Name, got, want)
 			}
 		}
 	}
+}
+
+// The files are old enough for their times to be trusted, and only the one around the target changes.
+func TestACacheSeesAChangeAroundTheTarget(t *testing.T) {
+	dir, cache, at := t.TempDir(), &workspace.Cache{}, time.Now().Add(-time.Hour)
+	save := func(name, text string) {
+		name, at = filepath.Join(dir, name), at.Add(time.Second)
+		if err := errors.Join(os.WriteFile(name, []byte(text), 0o644), os.Chtimes(name, at, at)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	save("main.tf", "resource \"aws_db_instance\" \"a\" {\n  publicly_accessible = local.public\n}\n")
+	last := ""
+	for _, value := range []string{"true ", "false", "true ", "\x00\x00\x00\x00\x00", "false"} {
+		save("locals.tf", "locals {\n  public = "+value+"\n}\n")
+		want := reportOf(t, Request{Dir: dir, Paths: []string{"main.tf"}})
+		if want == last {
+			t.Fatalf("%q changes nothing", value)
+		}
+		last = want
+		for range 3 {
+			if got := reportOf(t, Request{Dir: dir, Paths: []string{"main.tf"}, Cache: cache}); got != want {
+				t.Errorf("with %q:\n got %s\nwant %s", value, got, want)
+			}
+		}
+	}
+}
+
+func reportOf(t *testing.T, req Request) string {
+	result, err := Run(t.Context(), req)
+	if err != nil {
+		return err.Error()
+	}
+	text, _ := json.Marshal(result)
+	return string(text)
 }
 
 func TestAFileAloneHasTheFindingsThatItHasInItsProject(t *testing.T) {

@@ -60,7 +60,7 @@ func (w *Workspace) readCached(path string) (*tree.File, error) {
 	entry, start := w.cache.get(cacheKey{w.root, path}), time.Now()
 	// What an audit has concealed in a file depends on the other files.
 	usable := entry.file != nil && !entry.file.Conceals()
-	if usable && w.unchanged(entry) {
+	if usable && entry.info != nil && !w.unsaved(path) && (w.trust(entry) || entry.unchanged()) {
 		return entry.file, nil
 	}
 	info, _ := fs.Stat(w.FS, path) // read says why, if it fails
@@ -82,11 +82,13 @@ func (w *Workspace) readCached(path string) (*tree.File, error) {
 	return entry.file, nil
 }
 
+func (w *Workspace) unsaved(path string) bool {
+	o, ok := w.FS.(overlay)
+	return ok && o.top[path] != nil
+}
+
 // unchanged asks the system directly, since FS opens each folder on the way. Only the very file that was read through FS can match.
-func (w *Workspace) unchanged(c cached) bool {
-	if o, ok := w.FS.(overlay); c.info == nil || ok && o.top[c.path] != nil {
-		return false
-	}
+func (c cached) unchanged() bool {
 	now, err := os.Stat(c.abs)
 	return err == nil && same(now, c.info)
 }
