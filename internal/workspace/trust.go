@@ -1,17 +1,19 @@
 package workspace
 
+// maxWaiting is the most files that wait to be confirmed. The audit itself asks about any more.
+const maxWaiting = 2048
+
 // Trusting runs an audit that takes the kept files around its targets as they are, while another core asks the system about them.
 // It reports whether they were all unchanged. If not, the result is void, and so is the workspace.
 func (w *Workspace) Trusting(audit func()) (held bool) {
-	w.trusted = make(chan cached, len(w.Files))
+	w.trusted = make(chan cached, min(len(w.Files), maxWaiting))
 	ended, verdict := make(chan struct{}), make(chan bool, 1)
 	go func() { verdict <- w.confirm(ended) }()
-	defer func() {
-		close(ended)
-		held = <-verdict
+	func() {
+		defer close(ended)
+		audit()
 	}()
-	audit()
-	return false
+	return <-verdict
 }
 
 // trust reports whether a kept file will be confirmed later.
