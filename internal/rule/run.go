@@ -28,6 +28,8 @@ type Settings struct {
 	HelmValues map[string][]string
 	// Effects says that a finding in any file is shown if its value is set in a target.
 	Effects bool
+	// Ignores reports whether the settings leave a file out of the audit.
+	Ignores func(path string) bool
 }
 
 // Outcome is what the languages of a run recorded, in no particular order.

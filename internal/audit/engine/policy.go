@@ -110,7 +110,7 @@ func (p *policy) enabledAnywhere() map[string]bool {
 }
 
 func (p *policy) settings() rule.Settings {
-	s := rule.Settings{HelmValues: map[string][]string{}}
+	s := rule.Settings{HelmValues: map[string][]string{}, Ignores: p.ignores}
 	for _, repo := range p.repos {
 		s.VarFiles = append(s.VarFiles, repo.Settings.VarFiles...)
 		maps.Copy(s.HelmValues, repo.Settings.HelmValues)

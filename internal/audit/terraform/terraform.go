@@ -104,13 +104,13 @@ func reportUnread(run *rule.Run, loader *hclfile.Loader, modules []*eval.Module,
 			audited = m.Config.Dir
 		}
 		for _, f := range m.Config.Files {
-			if f.Refused != nil && run.Has(f.Path) { // the evaluator reports a downloaded one
+			if f.Refused != nil {
 				inputs = append(inputs, f.Path)
 			}
 		}
 	}
 	for _, name := range inputs {
-		if err := loader.File(name).Refused; err != nil && audited != "" && !run.IsTarget(name) {
+		if err := loader.File(name).Refused; err != nil && audited != "" && !run.IsTarget(name) && !run.Settings.Ignores(name) {
 			run.Unchecked(audited, "what %s sets was not judged, since %v", name, err)
 		}
 	}

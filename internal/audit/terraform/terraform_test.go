@@ -78,6 +78,26 @@ func TestAnInputThatIsNotReadShowsInAnAuditOfOneFile(t *testing.T) {
 				t.Errorf("%s, audited as %s: got %v", unread, paths, got)
 			}
 		}
+		files[".belay.yaml"] = "ignore: [" + unread + "]\n"
+		for _, paths := range [][]string{{"db/main.tf"}, {"env/main.tf"}, {"."}} {
+			if got := audit(t, files, paths...).Unchecked; len(got) != 0 {
+				t.Errorf("%s, ignored, audited as %s: got %v", unread, paths, got)
+			}
+		}
+	}
+}
+
+func TestAFaultInADownloadedModuleIsUnchecked(t *testing.T) {
+	for text, want := range map[string]string{"\x00": "not text", "locals {\n": "cannot be parsed"} {
+		got := audit(t, map[string]string{
+			"main.tf":                         "module \"db\" {\n  source  = \"acme/db/aws\"\n  version = \"1.0.0\"\n}\n",
+			".terraform/modules/modules.json": `{"Modules": [{"Key": "db", "Source": "acme/db/aws", "Dir": ".terraform/modules/db"}]}`,
+			".terraform/modules/db/main.tf":   publicDatabase("a", "false"),
+			".terraform/modules/db/locals.tf": text,
+		}).Unchecked
+		if len(got) != 1 || !strings.Contains(got[0].Reason, ".terraform/modules/db/locals.tf") || !strings.Contains(got[0].Reason, want) {
+			t.Errorf("%q: got %v", text, got)
+		}
 	}
 }
 

@@ -177,8 +177,8 @@ func (m *Module) instantiate(call *hclfile.Block, index string, arguments scope)
 		child := newModule(m.root, config)
 		child.Prefix, child.Parent, child.Call, child.arguments, child.key = m.Prefix+"module."+name+index+".", m, call, arguments, key
 		for _, f := range config.Files {
-			if !m.root.loader.Workspace.Has(f.Path) && (f.Refused != nil || len(f.Errors) > 0) {
-				m.root.note(call.File, "module %q has a file that cannot be read or parsed, %s: run terraform validate", name, f.Path)
+			if !m.root.loader.Workspace.Has(f.Path) && len(f.Errors) > 0 {
+				m.root.note(call.File, "module %q has a file that cannot be parsed, %s: run terraform validate", name, f.Path)
 			}
 		}
 		return child
